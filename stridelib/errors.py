@@ -1,0 +1,13 @@
+"""The one error that bad input raises."""
+
+from collections.abc import Iterable
+
+
+class StrideError(ValueError):
+    """Something that the user can put right. The message names the cause."""
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    """Name a few things in a message."""
+    texts = [repr(str(name)[:40]) for name in names]
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
