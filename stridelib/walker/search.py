@@ -1,0 +1,88 @@
+"""Find reflex parameters that walk, with CMA-ES."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import cma
+import numpy as np
+
+from stridelib.errors import StrideError
+from stridelib.walker.capture import PROOF_S, capture
+from stridelib.walker.objective import WEIGHTS, has_fallen, score, terms
+from stridelib.walker.parameters import FIRST_GAIT, HIGHEST, LOWEST, SEARCH_STEPS
+from stridelib.walker.record import Recording
+from stridelib.walker.stepping import walk_many
+from stridelib.walker.task import NO_PULL, Goal, Pull
+
+POPULATION = 64
+RUN_S = 12.0
+FINALISTS = 128
+
+
+def _evolve(
+    judge: Callable[[np.ndarray], np.ndarray],
+    start: np.ndarray,
+    spread: float,
+    runs: int,
+    seed: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each generation's winner, best first, and the search's final mean."""
+    generator = np.random.default_rng(seed)
+    options = {"popsize": POPULATION, "seed": np.nan, "verbose": -9}
+    options["randn"] = lambda *shape: generator.standard_normal(shape)  # type: ignore[assignment]
+    strategy = cma.CMAEvolutionStrategy(np.zeros(len(start)), spread, options)
+    winners, scores = [], []
+    for _ in range(max(runs // POPULATION, 1)):
+        offsets = strategy.ask()
+        population = start + np.array(offsets) * SEARCH_STEPS
+        allowed = np.clip(population, LOWEST, HIGHEST)
+        judged = judge(allowed) + ((population - allowed) ** 2).sum(axis=1)
+        strategy.tell(offsets, judged.tolist())
+        winners.append(allowed[judged.argmin()])
+        scores.append(judged.min())
+    centre = np.clip(start + strategy.mean * SEARCH_STEPS, LOWEST, HIGHEST)
+    return np.array(winners)[np.argsort(scores)], centre
+
+
+def optimise(start: np.ndarray, pull: Pull, goal: Goal, runs: int, seed: int) -> Recording:
+    """Tune the multipliers to one condition, and record the best gait that walks for a minute.
+
+    The optimum lies near a fall, so a short run proves little. Finalists are drawn from all ranks,
+    since the very best often share one weakness.
+    """
+    winners, _ = _evolve(lambda x: score(walk_many(x, pull, RUN_S), goal), start, 0.05, runs, seed)
+    ranks = np.unique(np.geomspace(1, len(winners), FINALISTS).round().astype(int) - 1)
+    finalists = winners[ranks].round(4)
+    scores = score(walk_many(finalists, pull, PROOF_S), goal)
+    for index in np.argsort(scores):
+        with suppress(StrideError):
+            return capture(finalists[index], pull, goal)
+    raise StrideError(
+        f"No gait walked steadily for {PROOF_S:.0f} s at {goal.speed_m_s} m/s. "
+        "Try more runs, another seed or a weaker pull."
+    )
+
+
+def find_start(seed: int = 3) -> np.ndarray:
+    """Make the gait from which every condition's search starts: good first, and then sturdy.
+
+    The default seed gave `data/start_gait.csv`.
+    """
+    goal, generator = Goal(), np.random.default_rng(seed)
+
+    def judge(population: np.ndarray) -> np.ndarray:
+        return score(walk_many(population, NO_PULL, RUN_S), goal)
+
+    def judge_with_disturbances(population: np.ndarray) -> np.ndarray:
+        total = judge(population)
+        for _ in range(2):
+            jitter = 0.02 * SEARCH_STEPS * generator.standard_normal(len(SEARCH_STEPS))
+            pull = Pull(peak=generator.uniform(0, 0.08), timing=generator.uniform())
+            log = walk_many(population + jitter, pull, RUN_S)
+            with np.errstate(all="ignore"):
+                unsteadiness = WEIGHTS["unsteadiness"] * terms(log, goal)["unsteadiness"]
+            total += np.where(has_fallen(log), 2, np.fmin(unsteadiness, 1))
+        return total
+
+    winners, _ = _evolve(judge, FIRST_GAIT, 0.12, 51_200, seed)
+    return _evolve(judge_with_disturbances, winners[0], 0.04, 16_000, seed)[1].round(4)

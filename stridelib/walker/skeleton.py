@@ -1,0 +1,221 @@
+"""Seven rigid segments in the sagittal plane. Sizes are those of Song and Geyer (2015).
+
+x points forward and y up. Segment angles are absolute and counter-clockwise: zero is an upright
+trunk, a hanging thigh or shank, and a flat foot. Joint angles and torques grow with extension.
+
+In absolute angles the legs and trunk couple only through the hip's position. So each leg has its
+own five equations, in the order thigh, shank, foot, hip x, hip y, with the forces as a sixth
+column. Only the upper triangle is kept.
+"""
+
+import math
+from typing import NamedTuple
+
+from stridelib.simd import LaneArray, Lanes, inlined
+
+GRAVITY_M_S2 = 9.81
+TRUNK_KG, THIGH_KG, SHANK_KG, FOOT_KG = 53.5, 8.5, 3.5, 1.25
+TRUNK_KG_M2, THIGH_KG_M2, SHANK_KG_M2, FOOT_KG_M2 = 2.5, 0.15, 0.05, 0.005
+TRUNK_M, THIGH_M, SHANK_M = 0.80, 0.46, 0.46
+TRUNK_COM_M, THIGH_COM_M, SHANK_COM_M = 0.35, 0.18, 0.18  # from the hip, hip and knee
+FOOT_COM_M, HEEL_M, BALL_M = (0.02, -0.01), (-0.04, -0.08), (0.16, -0.08)  # from the ankle
+LEG_KG = THIGH_KG + SHANK_KG + FOOT_KG
+BODY_KG = TRUNK_KG + 2 * LEG_KG
+BODY_WEIGHT_N = BODY_KG * GRAVITY_M_S2
+
+LEFT, RIGHT = 0, 1
+HIP, KNEE, ANKLE = 0, 1, 2
+THIGH, SHANK, FOOT, X, Y, FORCE = range(6)
+# The nine coordinates. A leg's segment is at LEGS + 3 * leg + segment.
+HIP_X, HIP_Y, TRUNK, LEGS = range(4)
+
+# Mass x distance, and inertia, about each segment's upper joint, with all that hangs from it.
+_TRUNK_KG_M = TRUNK_KG * TRUNK_COM_M
+_THIGH_KG_M = THIGH_KG * THIGH_COM_M + (SHANK_KG + FOOT_KG) * THIGH_M
+_SHANK_KG_M = SHANK_KG * SHANK_COM_M + FOOT_KG * SHANK_M
+_TRUNK_INERTIA = TRUNK_KG_M2 + TRUNK_KG * TRUNK_COM_M**2
+_THIGH_INERTIA = THIGH_KG_M2 + THIGH_KG * THIGH_COM_M**2 + (SHANK_KG + FOOT_KG) * THIGH_M**2
+_SHANK_INERTIA = SHANK_KG_M2 + SHANK_KG * SHANK_COM_M**2 + FOOT_KG * SHANK_M**2
+_FOOT_INERTIA = FOOT_KG_M2 + FOOT_KG * math.hypot(*FOOT_COM_M) ** 2
+
+
+class Vector(NamedTuple):
+    x: Lanes
+    y: Lanes
+
+
+class Leg(NamedTuple):
+    """Where one leg is. Lengths are in m, and first moments of mass in kg m."""
+
+    thigh: Vector  # hip to knee
+    shank: Vector  # knee to ankle
+    heel: Vector  # from the ankle
+    ball: Vector
+    thigh_moment: Vector
+    shank_moment: Vector
+    foot_moment: Vector
+
+
+@inlined
+def _dot(a: Vector, b: Vector) -> Lanes:
+    return a.x * b.x + a.y * b.y
+
+
+@inlined
+def _cross(a: Vector, b: Vector) -> Lanes:
+    return a.x * b.y - a.y * b.x
+
+
+@inlined
+def _turned(x: float, y: float, angle: Lanes) -> Vector:
+    sine, cosine = math.sin(angle), math.cos(angle)
+    return Vector(x * cosine - y * sine, x * sine + y * cosine)
+
+
+@inlined
+def _hanging(length: float, angle: Lanes) -> Vector:
+    return Vector(length * math.sin(angle), -length * math.cos(angle))
+
+
+@inlined
+def segments(coordinates: LaneArray, leg: int) -> tuple[Lanes, Lanes, Lanes]:
+    """Pick a leg's thigh, shank and foot from positions, velocities or accelerations."""
+    first = LEGS + 3 * leg
+    return coordinates[first], coordinates[first + 1], coordinates[first + 2]
+
+
+@inlined
+def joint_rates(velocity: LaneArray, leg: int) -> tuple[Lanes, Lanes, Lanes]:
+    thigh, shank, foot = segments(velocity, leg)
+    return velocity[TRUNK] - thigh, shank - thigh, shank - foot
+
+
+@inlined
+def joint_angles(position: LaneArray, leg: int) -> tuple[Lanes, Lanes, Lanes]:
+    """Hip, knee and ankle angle: 180, 180 and 90 degrees when standing."""
+    hip, knee, ankle = joint_rates(position, leg)
+    return math.pi + hip, math.pi + knee, math.pi / 2 + ankle
+
+
+@inlined
+def locate_leg(position: LaneArray, leg: int) -> Leg:
+    thigh, shank, foot = segments(position, leg)
+    return Leg(
+        _hanging(THIGH_M, thigh),
+        _hanging(SHANK_M, shank),
+        _turned(HEEL_M[0], HEEL_M[1], foot),
+        _turned(BALL_M[0], BALL_M[1], foot),
+        _hanging(_THIGH_KG_M, thigh),
+        _hanging(_SHANK_KG_M, shank),
+        _turned(FOOT_KG * FOOT_COM_M[0], FOOT_KG * FOOT_COM_M[1], foot),
+    )
+
+
+@inlined
+def ankle_ahead_m(pose: Leg) -> Lanes:
+    return pose.thigh.x + pose.shank.x
+
+
+@inlined
+def sole_height_m(pose: Leg, hip_height_m: Lanes) -> Lanes:
+    return hip_height_m + pose.thigh.y + pose.shank.y + min(pose.heel.y, pose.ball.y)
+
+
+@inlined
+def centre_of_mass(
+    position: LaneArray, velocity: LaneArray, poses: tuple[Leg, Leg]
+) -> tuple[Lanes, Vector]:
+    """How far the body's centre of mass is ahead of the hip, in m, and its velocity in m/s."""
+    trunk = _hanging(-_TRUNK_KG_M, position[TRUNK])
+    ahead, forward, upward = trunk.x, -velocity[TRUNK] * trunk.y, velocity[TRUNK] * trunk.x
+    for leg in range(2):
+        pose, rates = poses[leg], segments(velocity, leg)
+        moments = pose.thigh_moment, pose.shank_moment, pose.foot_moment
+        for segment in range(3):
+            ahead += moments[segment].x
+            forward -= rates[segment] * moments[segment].y
+            upward += rates[segment] * moments[segment].x
+    speed = Vector(velocity[HIP_X] + forward / BODY_KG, velocity[HIP_Y] + upward / BODY_KG)
+    return ahead / BODY_KG, speed
+
+
+@inlined
+def write_free_leg(equations: LaneArray, pose: Leg, rates: tuple[Lanes, Lanes, Lanes]) -> None:
+    """Fill in a leg's mass matrix, and the forces of gravity and of its own rotation."""
+    moments = pose.thigh_moment, pose.shank_moment, pose.foot_moment
+    links, inertias = (pose.thigh, pose.shank), (_THIGH_INERTIA, _SHANK_INERTIA, _FOOT_INERTIA)
+    equations[X, X], equations[X, Y], equations[Y, Y] = LEG_KG, 0.0, LEG_KG
+    equations[X, FORCE], equations[Y, FORCE] = 0.0, -LEG_KG * GRAVITY_M_S2
+    for segment in range(3):
+        moment, spin = moments[segment], rates[segment] * rates[segment]
+        equations[segment, segment] = inertias[segment]
+        equations[segment, X], equations[segment, Y] = -moment.y, moment.x
+        equations[segment, FORCE] = -GRAVITY_M_S2 * moment.x
+        equations[X, FORCE] += spin * moment.x
+        equations[Y, FORCE] += spin * moment.y
+        for above in range(segment):
+            equations[above, segment] = _dot(links[above], moment)
+            lever = _cross(links[above], moment)
+            equations[above, FORCE] += spin * lever
+            equations[segment, FORCE] -= rates[above] * rates[above] * lever
+
+
+@inlined
+def add_joint_torques(equations: LaneArray, hip: Lanes, knee: Lanes, ankle: Lanes) -> None:
+    equations[THIGH, FORCE] -= hip + knee
+    equations[SHANK, FORCE] += knee + ankle
+    equations[FOOT, FORCE] -= ankle
+
+
+@inlined
+def _eliminate_segments(equations: LaneArray) -> None:
+    for pivot in range(3):
+        inverse = 1.0 / equations[pivot, pivot]
+        equations[pivot, pivot] = inverse
+        for row in range(pivot + 1, 5):
+            factor = equations[pivot, row] * inverse
+            for column in range(row, 6):
+                equations[row, column] -= factor * equations[pivot, column]
+
+
+@inlined
+def _recover_segments(equations: LaneArray, acceleration: LaneArray, leg: int) -> None:
+    first = LEGS + 3 * leg
+    for segment in range(2, -1, -1):
+        force = equations[segment, FORCE] - equations[segment, X] * acceleration[HIP_X]
+        force -= equations[segment, Y] * acceleration[HIP_Y]
+        for below in range(segment + 1, 3):
+            force -= equations[segment, below] * acceleration[first + below]
+        acceleration[first + segment] = force * equations[segment, segment]
+
+
+@inlined
+def solve(
+    equations: LaneArray,
+    position: LaneArray,
+    velocity: LaneArray,
+    trunk_torque_Nm: Lanes,
+    pull_N: Lanes,
+    acceleration: LaneArray,
+) -> None:
+    """Join the trunk to both legs' equations, which this consumes, and find the accelerations."""
+    trunk, spin = _hanging(-_TRUNK_KG_M, position[TRUNK]), velocity[TRUNK] * velocity[TRUNK]
+    torque = trunk_torque_Nm - GRAVITY_M_S2 * trunk.x
+    xx = TRUNK_KG - trunk.y * trunk.y / _TRUNK_INERTIA
+    xy = trunk.x * trunk.y / _TRUNK_INERTIA
+    yy = TRUNK_KG - trunk.x * trunk.x / _TRUNK_INERTIA
+    force_x = pull_N + spin * trunk.x + trunk.y * torque / _TRUNK_INERTIA
+    force_y = spin * trunk.y - TRUNK_KG * GRAVITY_M_S2 - trunk.x * torque / _TRUNK_INERTIA
+    for leg in range(2):
+        _eliminate_segments(equations[leg])
+        xx += equations[leg, X, X]
+        xy += equations[leg, X, Y]
+        yy += equations[leg, Y, Y]
+        force_x += equations[leg, X, FORCE]
+        force_y += equations[leg, Y, FORCE]
+    inverse = 1.0 / (xx * yy - xy * xy)
+    hip = Vector((yy * force_x - xy * force_y) * inverse, (xx * force_y - xy * force_x) * inverse)
+    acceleration[HIP_X], acceleration[HIP_Y] = hip.x, hip.y
+    acceleration[TRUNK] = (torque - _cross(trunk, hip)) / _TRUNK_INERTIA
+    for leg in range(2):
+        _recover_segments(equations[leg], acceleration, leg)
