@@ -1,0 +1,85 @@
+"""Ten models of the metabolic cost of one leg within a stride, as plain NumPy functions."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from stridelib.costs import motion, muscle
+from stridelib.stride import POINTS, Gait, Stride, resample
+
+MODEL_LABELS = {
+    "umberger": "Umberger",
+    "houdijk": "Houdijk",
+    "bhargava": "Bhargava",
+    "lichtwark": "Lichtwark",
+    "margaria": "Margaria",
+    "kim_joint": "Kim Joint",
+    "emg_sum": "EMG Sum",
+    "margaria_joint": "Margaria Joint",
+    "margaria_com": "Margaria COM",
+    "minetti_joint": "Minetti Joint",
+}
+MODELS = tuple(MODEL_LABELS)
+MUSCLE_MODELS = ("umberger", "houdijk", "bhargava", "lichtwark", "margaria")
+JOINT_MODELS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
+    "kim_joint": motion.kim_joint,
+    "margaria_joint": motion.margaria_joint,
+    "minetti_joint": motion.minetti_joint,
+}
+
+
+def joint_cost_W(gait: Gait, model: str) -> np.ndarray:
+    """One leg's cost by one of the `JOINT_MODELS`, which are formulas of the gait."""
+    return JOINT_MODELS[model](gait.moments_Nm, gait.velocities_rad_s).sum(axis=0)
+
+
+def cost_curves(
+    stride: Stride,
+    points: int = POINTS,
+    *,
+    umberger_version: Literal["2010", "2003", "stepped"] = "2010",
+    signed_margaria: bool = False,
+    floor_at_zero: bool = False,
+) -> dict[str, np.ndarray]:
+    """Compute one leg's cost in W by every model that the stride has the inputs for.
+
+    Parameters
+    ----------
+    stride : Stride
+        Sampled as finely as you have it. Costs are averaged down to `points` afterwards.
+    points : int
+        The length of each curve.
+    umberger_version : str
+        "2010", "2003" (subtracts negative work) or "stepped" (slow fibres are recruited first).
+    signed_margaria : bool
+        Give negative work a negative cost in the three Margaria models.
+    floor_at_zero : bool
+        Forbid negative rates in each muscle, as OpenSim does by default.
+
+    Returns
+    -------
+    dict
+        A curve for each model's name.
+    """
+    gait, muscles = stride.gait, stride.muscles
+    rates = {model: joint_cost_W(gait, model) for model in JOINT_MODELS}
+    if signed_margaria:
+        by_joint = motion.margaria_joint(gait.moments_Nm, gait.velocities_rad_s, signed=True)
+        rates["margaria_joint"] = by_joint.sum(axis=0)
+    if stride.ground_force_N is not None and stride.com_velocity_m_s is not None:
+        force_N, velocity_m_s = stride.ground_force_N, stride.com_velocity_m_s
+        rates["margaria_com"] = motion.margaria_com(force_N, velocity_m_s, signed_margaria)
+    if muscles is not None:
+        on_time_s = muscle.time_switched_on_s(muscles.activation, gait.stride_time_s)
+        by_muscle = {
+            "umberger": muscle.umberger(muscles, umberger_version),
+            "houdijk": muscle.houdijk(muscles),
+            "bhargava": muscle.bhargava(muscles, on_time_s),
+            "lichtwark": muscle.lichtwark(muscles, on_time_s),
+            "margaria": muscle.margaria(muscles, signed_margaria),
+            "emg_sum": muscle.emg_sum(muscles),
+        }
+        for model, rate_W in by_muscle.items():
+            rates[model] = (np.maximum(rate_W, 0) if floor_at_zero else rate_W).sum(axis=0)
+    return {model: resample(rates[model], points) for model in MODELS if model in rates}

@@ -1,0 +1,130 @@
+"""Cost models that need muscle states. Each returns W for every muscle, with no resting term.
+
+The equations are those of public implementations: OpenSim's probes for Umberger and Bhargava, and
+the BioMAC-Sim-Toolbox for the rest. They may differ from the variants in Mustafa et al. (2025).
+"""
+
+from typing import Literal
+
+import numpy as np
+
+from stridelib.costs.work import cost_of_power
+from stridelib.errors import StrideError
+from stridelib.stride import Muscles
+
+DENSITY_KG_M3, SPECIFIC_TENSION_PA = 1059.7, 250_000.0
+SWITCH_ON_ACTIVATION = 0.1
+AEROBIC_FACTOR = 1.5
+
+
+def mass_kg(muscles: Muscles) -> np.ndarray:
+    return DENSITY_KG_M3 * muscles.max_force_N * muscles.optimal_length_m / SPECIFIC_TENSION_PA
+
+
+def fibre_power_W(muscles: Muscles) -> np.ndarray:
+    return -muscles.active_force_N * muscles.velocity_m_s
+
+
+def time_switched_on_s(activation: np.ndarray, stride_time_s: float) -> np.ndarray:
+    """How long each muscle has been active. A burst that spans heel strike keeps counting."""
+    points = activation.shape[-1]
+    excess = np.tile(activation, 2) - SWITCH_ON_ACTIVATION
+    previous, index = np.roll(excess, 1, axis=-1), np.arange(2 * points)
+    rising = (excess > 0) & (previous <= 0)
+    crossed_at = np.where(rising, index - excess / np.where(rising, excess - previous, 1), -np.inf)
+    since = np.minimum(index - np.maximum.accumulate(crossed_at, axis=-1), points)
+    return np.where(excess > 0, since, 0)[..., points:] * (stride_time_s / points)
+
+
+def umberger(muscles: Muscles, version: Literal["2010", "2003", "stepped"] = "2010") -> np.ndarray:
+    """Umberger (2010): activation, maintenance and shortening heat, plus positive work.
+
+    "2003" subtracts negative work and has a larger lengthening heat. "stepped" recruits fast
+    fibres only once all slow ones are active, and drops the least heat rate of 1 W/kg.
+    """
+    if version not in ("2010", "2003", "stepped"):
+        raise StrideError(f"Umberger's versions are '2010', '2003' and 'stepped', not {version!r}.")
+    excitation, activation = muscles.excitation, muscles.activation
+    fast, slow = muscles.fast_twitch_fraction, 1 - muscles.fast_twitch_fraction
+    speed = muscles.velocity_m_s / (muscles.optimal_length_m * muscles.max_speed_lengths_s)
+    drive = np.where(excitation > activation, excitation, (excitation + activation) / 2)
+    overlap = np.where(muscles.length > 1, muscles.force_length, 1)
+    if version == "stepped":
+        fast, slow_heat = fast * (activation > slow), np.minimum(-250 * speed * slow, 100)
+    else:
+        slow_heat = slow * np.minimum(-250 * speed, 100)
+
+    holding = (25 + 128 * fast) * (0.4 + 0.6 * overlap) * drive**0.6
+    shortening = drive**2 * (slow_heat - 153 * fast * speed)
+    lengthening = drive * (4 if version == "2003" else 0.3) * 250 * speed
+    heat_W_kg = AEROBIC_FACTOR * (holding + overlap * np.where(speed > 0, lengthening, shortening))
+    if version != "stepped":
+        heat_W_kg = np.maximum(heat_W_kg, 1)
+    power_W = fibre_power_W(muscles)
+    return mass_kg(muscles) * heat_W_kg + (power_W if version == "2003" else np.maximum(power_W, 0))
+
+
+def bhargava(muscles: Muscles, on_time_s: np.ndarray | None) -> np.ndarray:
+    """Bhargava et al. (2004). With no `on_time_s`, activation heat does not decay, as in OpenSim."""
+    excitation, force_N = muscles.excitation, muscles.active_force_N
+    slow = (1 - muscles.fast_twitch_fraction) * np.sin(np.pi / 2 * excitation)
+    fast = muscles.fast_twitch_fraction * (1 - np.cos(np.pi / 2 * excitation))
+    decay = 1.0 if on_time_s is None else 0.06 + np.exp(-on_time_s * excitation / 0.045)
+    by_length = np.interp(muscles.length, [0.5, 1, 1.5], [0.5, 1, 0])
+    heat_W_kg = decay * (40 * slow + 133 * fast) + by_length * (74 * slow + 111 * fast)
+    isometric_N = muscles.activation * muscles.force_length * muscles.max_force_N
+    drag_N = np.where(
+        muscles.velocity_m_s > 0, 0.157 * force_N, 0.16 * isometric_N + 0.18 * force_N
+    )
+    return mass_kg(muscles) * heat_W_kg - drag_N * muscles.velocity_m_s + fibre_power_W(muscles)
+
+
+def houdijk(muscles: Muscles) -> np.ndarray:
+    """Houdijk et al. (2006): heat of activation, maintenance and shortening, plus work."""
+
+    def by_fibre_type(slow: float, fast: float) -> np.ndarray:
+        return slow + (fast - slow) * muscles.fast_twitch_fraction
+
+    def saturation(frequency_Hz: np.ndarray) -> np.ndarray:
+        return 1 - np.exp(-0.25 - 18.2 / np.maximum(frequency_Hz, 1e-9))
+
+    activation, overlap = muscles.activation, muscles.force_length
+    activating_W_kg, maintaining_W_kg = by_fibre_type(10.98, 52.5), by_fibre_type(13.42, 97.5)
+    top_Hz = by_fibre_type(6, 12) + by_fibre_type(8, 14) * activation
+    firing = activation**2 * saturation(activation**2 * top_Hz) / saturation(top_Hz)
+    holding_W_kg = activation * ((activating_W_kg + maintaining_W_kg) * overlap - activating_W_kg)
+    drag_N = by_fibre_type(0.16, 0.28) * muscles.max_force_N * activation * overlap
+    heat_W = mass_kg(muscles) * (activating_W_kg * firing + holding_W_kg)
+    return heat_W + drag_N * np.maximum(-muscles.velocity_m_s, 0) + fibre_power_W(muscles)
+
+
+def lichtwark(muscles: Muscles, on_time_s: np.ndarray | None) -> np.ndarray:
+    """Lichtwark and Wilson (2007), with the decaying maintenance heat of their 2005 paper.
+
+    With no `on_time_s`, that heat is constant, which gives the plain 2007 model.
+    """
+    gamma: np.ndarray | float = 1.5
+    if on_time_s is not None:
+        gamma = 0.8 * np.exp(-0.72 * on_time_s) + 0.175 * np.exp(-0.022 * on_time_s)
+    top_speed, overlap = muscles.max_speed_lengths_s, muscles.force_length
+    speed = muscles.velocity_m_s / muscles.optimal_length_m
+    stretched = 0.3 + 0.7 * np.exp(-7 * top_speed * np.maximum(muscles.force_velocity - 1, 0))
+    maintenance = gamma * top_speed / 16 * np.where(speed < 0, 1, stretched)
+    motion = np.where(speed < 0, -speed / 4, 0.5 * muscles.force_velocity * speed)
+    size_Nm = muscles.max_force_N * muscles.optimal_length_m * muscles.activation
+    return size_Nm * ((0.3 + 0.7 * overlap) * maintenance + overlap * motion) + fibre_power_W(
+        muscles
+    )
+
+
+def margaria(muscles: Muscles, signed: bool = False) -> np.ndarray:
+    """Margaria (1968): fixed efficiencies, applied to the work of the fibres."""
+    return cost_of_power(fibre_power_W(muscles), signed)
+
+
+def emg_sum(muscles: Muscles, full_activation_W_kg: float = 100.0) -> np.ndarray:
+    """Active muscle mass, after Beck et al. (2019). Activation stands in for EMG.
+
+    The mass weights and the rate are our choice. The rate sets the mean, and not the shape.
+    """
+    return full_activation_W_kg * mass_kg(muscles) * muscles.activation
