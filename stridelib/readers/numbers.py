@@ -1,0 +1,74 @@
+"""Numbers as people write them: with decimal commas, thousands marks and gaps."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from stridelib.errors import StrideError
+
+MISSING = {"", "nan", "na", "n/a", "#n/a", "-", "--", "---", "null", "none", "-nan(ind)"}
+_SPELLING = str.maketrans(
+    {"\u2212": "-", "\u00a0": None, "\u202f": None, "'": None, "\u2019": None}
+)
+_NUMBER = re.compile(r"[+-]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?")
+_SPACED = re.compile(r"[+-]?\d{1,3}(?: \d{3})+(?:[.,]\d+)?")
+_GROUPED = {
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?"),
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?"),
+}
+_OTHER_MARK = {",": ".", ".": ","}
+
+
+def _tidy(cell: Any) -> str:
+    text = str(cell).translate(_SPELLING).strip()
+    return text.replace(" ", "") if " " in text and _SPACED.fullmatch(text) else text
+
+
+def is_number(cell: Any) -> bool:
+    return bool(_NUMBER.fullmatch(_tidy(cell)))
+
+
+def _decimal_mark(cells: Sequence[Any]) -> str | None:
+    """The first mark that can only be a decimal one. In 1,234 or 1.234 it could be either."""
+    for cell in cells:
+        if isinstance(cell, str) and is_number(cell):
+            text = _tidy(cell)
+            mark = max(",.", key=text.rfind)
+            if text.count(mark) == 1 and not _GROUPED[mark].fullmatch(text):
+                return mark
+    return None
+
+
+def _parse(cell: Any, mark: str | None) -> float:
+    if isinstance(cell, int | float):
+        return cell
+    text = _tidy(cell)
+    if text.casefold() in MISSING:
+        return np.nan
+    if not _NUMBER.fullmatch(text):
+        raise ValueError("is not a number")
+    if mark is None and "," in text:
+        raise ValueError("could have a decimal comma or a thousands mark; use a decimal point")
+    mark = mark or "."
+    thousands = _OTHER_MARK[mark]
+    if text.count(mark) > 1 or (thousands in text and not _GROUPED[thousands].fullmatch(text)):
+        raise ValueError(f"does not fit the file's other numbers, whose decimal mark is {mark!r}")
+    return float(text.replace(thousands, "").replace(mark, "."))
+
+
+def to_numbers(cells: Sequence[Any], place: Callable[[int], str]) -> np.ndarray:
+    """Convert cells, with NaN for gaps. `place` says where a cell is, for the error message."""
+    try:
+        values = np.array(cells, float)
+    except (ValueError, TypeError):
+        mark, values = _decimal_mark(cells), np.empty(len(cells))
+        for index, cell in enumerate(cells):
+            try:
+                values[index] = _parse(cell, mark)
+            except ValueError as reason:
+                raise StrideError(f"{place(index)}: {str(cell)[:40]!r} {reason}.") from None
+    if np.isinf(values).any():
+        raise StrideError(f"{place(int(np.isinf(values).argmax()))}: the value is infinite.")
+    return values
