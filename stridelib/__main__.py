@@ -1,0 +1,5 @@
+import sys
+
+from stridelib.cli import main
+
+sys.exit(main())

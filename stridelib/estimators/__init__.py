@@ -1,0 +1,37 @@
+"""Every estimator, by the name that `--method` takes."""
+
+from dataclasses import fields
+from typing import Any
+
+from stridelib.errors import StrideError, listed
+from stridelib.estimators.base import Estimator, read_estimator
+from stridelib.estimators.baselines import Kernel, ModelShape, Shape
+from stridelib.estimators.gait_expander import GaitExpander
+from stridelib.estimators.paper import TAE, UAE, Expander
+from stridelib.files import PathLike
+
+_KINDS: tuple[type[Estimator], ...] = (UAE, TAE, Expander, Shape, ModelShape, Kernel, GaitExpander)
+__all__ = ["METHODS", "Estimator", "GaitExpander", "ModelShape", "load_estimator", "make_estimator"]
+METHODS = {kind.method: kind for kind in _KINDS}
+
+
+def make_estimator(method: str, **settings: Any) -> Estimator:
+    """Make an unfitted estimator.
+
+    Parameters
+    ----------
+    method : str
+        "uae", "tae", "expander", "shape", "model-shape", "kernel" or "gait-expander".
+    **settings
+        ``seed`` for all, and ``epochs`` and ``device`` for the paper's networks.
+    """
+    if method not in METHODS:
+        raise StrideError(f"There is no method {method!r}. Choose from {listed(METHODS)}.")
+    if unknown := settings.keys() - {field.name for field in fields(METHODS[method])}:
+        raise StrideError(f"The method {method} has no setting {listed(sorted(unknown))}.")
+    return METHODS[method](**settings)
+
+
+def load_estimator(path: PathLike) -> Estimator:
+    """Load a saved estimator of any built-in method. Loading never runs code from the file."""
+    return read_estimator(path, METHODS)

@@ -1,0 +1,189 @@
+"""The interface that every estimator shares, and its file format."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+from tqdm import tqdm
+
+from stridelib.curves import Curves
+from stridelib.errors import StrideError, listed
+from stridelib.estimators import bands
+from stridelib.files import PathLike, whole_file
+from stridelib.stride import Gait
+
+FORMAT, FORMAT_VERSION = "stridelib-estimator", 1
+Arrays = dict[str, np.ndarray]
+Gaits = Sequence[Gait] | None
+
+
+@dataclass
+class Estimator(ABC):
+    """Turns stride means into curves.
+
+    To add one, subclass this as a dataclass whose fields are its settings, and write `learn` and
+    `predict`. Fitting, bands, saving, loading and every score then work.
+    """
+
+    method: ClassVar[str] = "custom"
+    knows_models: ClassVar[bool] = False  # whether it gives a curve for each cost model
+    needs_gait: ClassVar[bool] = False
+    is_scale_free: ClassVar[bool] = False  # whether the shape is the same in any unit
+
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self.arrays: Arrays = {}
+        self.models: list[str] = []
+        self.mean_range = (np.nan, np.nan)
+        self.band = np.zeros((0, 0))
+        self.origin = ""  # what it was trained on, in words
+
+    @abstractmethod
+    def learn(self, curves: Curves) -> Arrays:
+        """Return everything that `predict` needs. It is kept as `self.arrays`."""
+
+    @abstractmethod
+    def predict(self, means: np.ndarray, gaits: Gaits) -> np.ndarray:
+        """Return [mean, point], or [mean, model, point] for `self.models` if it knows models."""
+
+    def _check_gaits(self, curves: Curves) -> None:
+        if self.needs_gait and (missing := set(curves.conditions) - set(curves.gaits)):
+            raise StrideError(f"{self.method} needs the gait of {listed(sorted(missing), 3)}.")
+
+    def fit(self, curves: Curves) -> Self:
+        """Learn from these curves, and from nothing else."""
+        self._check_gaits(curves)
+        self.models = curves.model_names if self.knows_models else []
+        self.mean_range = float(curves.means.min()), float(curves.means.max())
+        self.arrays, self.band = self.learn(curves), np.zeros((0, 0))
+        return self
+
+    def fit_with_band(
+        self, curves: Curves, groups: Sequence[Sequence[str]] = (), show_progress: bool = False
+    ) -> Self:
+        """Fit, and size a 90 % band by cross-validation. Each of `groups` is left out whole."""
+        self.fit(curves)
+        errors = []
+        folds = bands.folds(curves.condition_names, groups)
+        for fold in tqdm(folds, "Sizing the band", disable=not show_progress, delay=1):
+            rest, held = curves.split(*fold)
+            errors += bands.relative_errors(replace(self).fit(rest), held)
+        self.band = bands.half_widths(errors, [*self.models, None])
+        return self
+
+    def estimate_each(self, means: ArrayLike, gaits: Gaits = None) -> np.ndarray:
+        """Estimate [mean, model, point]. An estimator that is blind to models has just one."""
+        values = np.atleast_1d(np.asarray(means, float))
+        if not self.arrays:
+            raise StrideError("Fit or load the estimator first.")
+        if values.ndim != 1 or not np.isfinite(values).all():
+            raise StrideError("The means must be a list of finite numbers.")
+        if self.needs_gait and (gaits is None or len(gaits) != len(values)):
+            raise StrideError(f"{self.method} needs joint angles and moments for each mean.")
+        curves = self.predict(values, gaits)
+        return curves if self.knows_models else curves[:, None]
+
+    def estimate(
+        self, means: ArrayLike, model: str | None = None, gaits: Gaits = None
+    ) -> np.ndarray:
+        """Estimate [mean, point] by one cost model, or else the average of all that it knows."""
+        curves = self.estimate_each(means, gaits)
+        return curves.mean(axis=1) if model is None else curves[:, self.model_index(model)]
+
+    def estimate_table(self, curves: Curves) -> np.ndarray:
+        """Estimate each row from its mean and gait. A model never met gets the average."""
+        estimates = np.empty_like(curves.values)
+        self._check_gaits(curves)
+        for model in curves.model_names:
+            rows = curves.models == model
+            gaits = (
+                [curves.gaits[name] for name in curves.conditions[rows]]
+                if self.needs_gait
+                else None
+            )
+            estimates[rows] = self.estimate(
+                curves.means[rows], model if model in self.models else None, gaits
+            )
+        return estimates
+
+    def model_index(self, model: str) -> int:
+        if not self.knows_models:
+            raise StrideError(
+                f"{self.method} sees only the mean, so it cannot tell cost models apart."
+            )
+        if model not in self.models:
+            raise StrideError(
+                f"There is no cost model {model!r}. Choose from {listed(self.models, 12)}."
+            )
+        return self.models.index(model)
+
+    def half_width(self, model: str | None = None) -> np.ndarray:
+        """The 90 % band's reach to each side, as a fraction of the mean. NaN without a band."""
+        if not self.band.size:
+            return np.array(np.nan)
+        return self.band[self.models.index(model) if model in self.models else -1]
+
+    def save(self, path: PathLike) -> None:
+        """Write a safetensors file: numbers and settings, and never code."""
+        if not self.arrays:
+            raise StrideError("Fit the estimator first.")
+        facts = {
+            "format_version": FORMAT_VERSION,
+            "method": self.method,
+            "settings": asdict(self),
+            "models": self.models,
+            "mean_range": self.mean_range,
+            "origin": self.origin,
+        }
+        arrays = {f"learnt.{name}": array for name, array in self.arrays.items()} | {
+            "band": self.band
+        }
+        contiguous = {name: np.array(array, order="C") for name, array in arrays.items()}
+        with whole_file(path) as draft:
+            draft.write_bytes(save(contiguous, {FORMAT: json.dumps(facts)}))
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Estimator":
+        """Read a file that this class saved."""
+        return read_estimator(path, {cls.method: cls})
+
+
+def read_estimator(path: PathLike, kinds: Mapping[str, type[Estimator]]) -> Estimator:
+    if not Path(path).is_file():
+        raise StrideError(f"There is no file {path}.")
+    try:
+        with safe_open(path, "numpy") as file:
+            facts = json.loads((file.metadata() or {})[FORMAT])
+            arrays = {name: file.get_tensor(name) for name in list(file.keys())}
+        if facts["format_version"] > FORMAT_VERSION:
+            raise StrideError(f"{path} was saved by a newer stridelib. Upgrade to read it.")
+        if facts["method"] not in kinds:
+            raise StrideError(
+                f"{path} holds a {facts['method']!r} estimator. Load it with its own class."
+            )
+        estimator = kinds[facts["method"]](**facts["settings"])
+        estimator.models, estimator.origin = list(facts["models"]), str(facts["origin"])
+        estimator.mean_range, estimator.band = tuple(facts["mean_range"]), arrays.pop("band")
+    except (SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
+        raise StrideError(f"{path} is not a saved stridelib estimator, or is damaged.") from error
+    estimator.arrays = {name.removeprefix("learnt."): array for name, array in arrays.items()}
+    return estimator
+
+
+def shapes_of(curves: Curves) -> np.ndarray:
+    """Each curve over its mean."""
+    means = curves.means
+    if (is_small := np.abs(means) <= 0.01 * np.abs(curves.values).mean(axis=1)).any():
+        raise StrideError(
+            f"The curve of {curves.conditions[is_small.argmax()]!r} has a mean near zero, so it has no "
+            "shape to scale. Add an offset to the signal."
+        )
+    return curves.values / means[:, None]

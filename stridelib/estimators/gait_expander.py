@@ -1,0 +1,180 @@
+"""An expander that also sees the joints, and so can tell where in the stride the cost lies.
+
+One small network slides round the stride. At each point it sees the joints there and nearby, and
+gives each cost model's rate for each kg. It is never told the time in the stride, or the mean:
+the mean only scales the result, so the shape cannot depend on its unit or on body size.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stridelib.costs import JOINT_MODELS, joint_cost_W
+from stridelib.curves import Curves
+from stridelib.errors import StrideError
+from stridelib.estimators.base import Arrays, Estimator, Gaits, shapes_of
+from stridelib.stride import Gait, cyclic_rate
+
+TAPS = (-0.04, -0.015, 0.0, 0.015, 0.04)  # where the network looks, in strides from the point
+LAYERS = 3
+STRIDES_IN_A_BATCH = 8
+LEARNING_RATE = 6e-3
+LEAST_MEAN = 0.05  # of a usual cost; a shape divided by less would be noise
+
+
+def _signals(
+    angles_rad: np.ndarray, moments_Nm_kg: np.ndarray, stride_time_s: np.ndarray
+) -> np.ndarray:
+    """[stride, point, signal], each near unit size. Muscles only pull, so signs come apart."""
+    velocities = cyclic_rate(angles_rad, 1.0) / stride_time_s[:, None, None]
+    powers = moments_Nm_kg * velocities
+    loading = cyclic_rate(moments_Nm_kg, 1.0) / stride_time_s[:, None, None]
+    # Labs put the zero of each angle in different places, so only its changes count.
+    angles = angles_rad - angles_rad.mean(axis=-1, keepdims=True)
+    parts = [3 * angles, velocities / 2, loading / 5]
+    parts += [
+        np.maximum(sign * signal, 0)
+        for signal in (3 * moments_Nm_kg, 2 * powers)
+        for sign in (1, -1)
+    ]
+    return np.concatenate(parts, axis=1).swapaxes(1, 2).astype(np.float32)
+
+
+def _windows(signals: np.ndarray) -> np.ndarray:
+    points = signals.shape[1]
+    around = np.arange(points)[:, None] + np.rint(np.multiply(TAPS, points)).astype(int)
+    return signals[:, around % points].reshape(len(signals), points, -1)
+
+
+def _forward(weights: dict[str, Any], hidden: Any) -> Any:
+    """Works on torch tensors for training, and on NumPy arrays for a quick start and call."""
+    for layer in range(LAYERS):
+        hidden = hidden @ weights[f"weight{layer}"] + weights[f"bias{layer}"]
+        if layer < LAYERS - 1:
+            hidden = hidden.clip(min=0)
+    return hidden
+
+
+def _stacked(gaits: list[Gait]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    angles = np.array([gait.angles_rad for gait in gaits])
+    moments = np.array([gait.moments_Nm / gait.mass_kg for gait in gaits])
+    return angles, moments, np.array([gait.stride_time_s for gait in gaits])
+
+
+def _wobble(generator: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """Smooth cyclic noise of about unit size, like the errors of motion capture."""
+    turns = np.arange(5)[:, None] * np.linspace(0, 2 * np.pi, shape[-1], endpoint=False)
+    waves = np.concatenate([np.cos(turns), np.sin(turns)]) / np.sqrt(len(turns))
+    return generator.standard_normal((*shape[:-1], len(waves))) @ waves
+
+
+@dataclass
+class GaitExpander(Estimator):
+    """Takes the mean and a `Gait`. The joint-based cost models are computed, and not learnt.
+
+    Parameters
+    ----------
+    steps, width : int
+        Training steps, and units in each of the two hidden layers.
+    noise : float
+        Scales the errors added to the gait in training. At 1 they are about a degree, and
+        0.02 N m/kg.
+    """
+
+    method = "gait-expander"
+    knows_models = True
+    needs_gait = True
+    is_scale_free = True
+
+    steps: int = 2000
+    width: int = 64
+    noise: float = 0.5
+
+    @property
+    def learnt_models(self) -> list[str]:
+        return [model for model in self.models if model not in JOINT_MODELS]
+
+    def _targets_W_kg(self, curves: Curves) -> np.ndarray:
+        """[stride, point, model], with NaN where the table has no curve."""
+        shapes_of(curves)
+        strides = {name: index for index, name in enumerate(curves.condition_names)}
+        targets = np.full(
+            (len(strides), curves.values.shape[1], len(self.learnt_models)), np.nan, np.float32
+        )
+        for name, model, curve in zip(curves.conditions, curves.models, curves.values, strict=True):
+            if model in self.learnt_models:
+                targets[strides[name], :, self.learnt_models.index(model)] = (
+                    curve / curves.gaits[name].mass_kg
+                )
+        return targets
+
+    def learn(self, curves: Curves) -> Arrays:
+        import torch
+
+        points = curves.values.shape[1]
+        if not self.learnt_models:
+            return {"points": np.array(points)}
+        if self.steps < 1:
+            raise StrideError("The number of steps must be positive.")
+        angles, moments, times = _stacked(
+            [curves.gaits[n].resampled(points) for n in curves.condition_names]
+        )
+        rates = self._targets_W_kg(curves)
+        targets = torch.tensor(rates / np.nanmean(rates, axis=(0, 1)))
+
+        generator, weights = np.random.default_rng(self.seed), {}
+        sizes = [
+            _windows(_signals(angles, moments, times)).shape[-1],
+            self.width,
+            self.width,
+            rates.shape[-1],
+        ]
+        for layer in range(LAYERS):
+            drawn = generator.normal(0, sizes[layer] ** -0.5, sizes[layer : layer + 2])
+            weights[f"weight{layer}"] = torch.tensor(drawn, dtype=torch.float32, requires_grad=True)
+            weights[f"bias{layer}"] = torch.zeros(sizes[layer + 1], requires_grad=True)
+        optimiser = torch.optim.AdamW(
+            weights.values(), LEARNING_RATE, weight_decay=0.05, fused=True
+        )
+        for step in range(self.steps):
+            optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(
+                (step + 1) / 50, 1 - step / self.steps
+            )
+            chosen = generator.integers(len(times), size=STRIDES_IN_A_BATCH)
+            errors = self.noise * _wobble(generator, (2, *angles[chosen].shape))
+            seen = _signals(
+                angles[chosen] + np.radians(errors[0]),
+                moments[chosen] + 0.02 * errors[1],
+                times[chosen],
+            )
+            misses = (
+                _forward(weights, torch.from_numpy(_windows(seen))) - targets[chosen]
+            ).nan_to_num()
+            optimiser.zero_grad()
+            misses.square().mean().backward()
+            optimiser.step()
+        return {"points": np.array(points)} | {
+            name: w.detach().numpy() for name, w in weights.items()
+        }
+
+    def _shapes(self, gait: Gait) -> np.ndarray:
+        gait = gait.resampled(int(self.arrays["points"]))
+        rates = {
+            model: joint_cost_W(gait, model) / gait.mass_kg
+            for model in self.models
+            if model in JOINT_MODELS
+        }
+        if self.learnt_models:
+            outputs = _forward(self.arrays, _windows(_signals(*_stacked([gait])))[0])
+            rates |= dict(zip(self.learnt_models, outputs.T, strict=True))
+        curves = np.array([rates[model] for model in self.models], float)
+        means = curves.mean(axis=1, keepdims=True)
+        if not (means > LEAST_MEAN).all():
+            raise StrideError("This gait is too unlike the training gaits: it would cost nothing.")
+        return curves / means
+
+    def predict(self, means: np.ndarray, gaits: Gaits) -> np.ndarray:
+        distinct = {id(gait): gait for gait in gaits or ()}
+        shapes = {key: self._shapes(gait) for key, gait in distinct.items()}
+        return means[:, None, None] * np.array([shapes[id(gait)] for gait in gaits or ()])
