@@ -9,7 +9,7 @@ from stridelib.walker.task import NO_PULL, USUAL_GOAL, Goal, Pull
 
 UNPERTURBED = "unperturbed"
 RUNS = 38_400
-VARIED_RUNS = 12_800
+VARIED_RUNS = 19_200
 PEAKS_PERCENT, TIMINGS, CONSTANTS_PERCENT = (6, 12, 18, 24), 8, (3, 6, 9)
 REPEATED = (UNPERTURBED, "pulse_12_at_25", "pulse_24_at_75")
 REPEAT_SEEDS = (1, 2, 3)
@@ -63,7 +63,8 @@ def repeat_conditions() -> list[Condition]:
 
 def varied_conditions() -> list[Condition]:
     """No tether, but other speeds, cadences and postures."""
-    generator, conditions = np.random.default_rng(0), []
+    generator = np.random.default_rng(0)
+    conditions: list[Condition] = []
     for speed in VARIED_SPEEDS_M_S.tolist():
         for index, stretch in enumerate(np.linspace(0.88, 1.12, VARIED_AT_EACH_SPEED).tolist()):
             step_time_s = stretch * 0.56 * (1.25 / speed) ** 0.45  # steps quicken with speed

@@ -86,7 +86,7 @@ def _model_inputs(trials: Sequence[Trial], unit: str, estimator: Estimator) -> n
     low, high = (legs * limit for limit in estimator.mean_range)
     if (outside := (inputs < low) | (inputs > high)).any():
         raise StrideError(
-            f"The mean of {trials[outside.argmax()].label!r} is outside the range that {estimator.method} "
+            f"The mean of {trials[int(outside.argmax())].label!r} is outside the range that {estimator.method} "
             f"was trained on: {low:.4g} to {high:.4g}{'' if unit == 'signal' else ' W for the whole body'}."
         )
     return inputs / legs

@@ -25,7 +25,7 @@ def score_table(estimator: Estimator, held: Curves, reference: str = UNPERTURBED
     estimates, truth = estimator.estimate_table(held), held.values
     scores = curve_scores(estimates, truth)
     starts = {held.models[row]: row for row in np.flatnonzero(held.conditions == reference)}
-    start = [starts.get(model, row) for row, model in enumerate(held.models)]
+    start = np.array([starts.get(model, row) for row, model in enumerate(held.models)])
     scores["r_change"] = correlation(estimates - estimates[start], truth - truth[start])
     scores["coverage"] = np.full(len(truth), np.nan)
     if estimator.band.size:

@@ -14,9 +14,9 @@ Result = TypeVar("Result")
 
 
 class Workers(NamedTuple):
-    """Where long work runs: in `count` local processes (default: one a core), or on a scheduler."""
+    """Where long work runs: in local `processes` (default: one a core), or on a scheduler."""
 
-    count: int | None = None
+    processes: int | None = None
     scheduler: str | None = None
     show_progress: bool = True
 
@@ -30,10 +30,10 @@ def _paired(function: Callable[[Job], Result], job: Job) -> tuple[Job, Result]:
 
 
 def _locally(
-    function: Callable[[Job], Result], jobs: Sequence[Job], count: int | None
+    function: Callable[[Job], Result], jobs: Sequence[Job], processes: int | None
 ) -> Iterator[tuple[Job, Result]]:
     with parallel_config(backend="loky", inner_max_num_threads=1):
-        pool = Parallel(count or -1, return_as="generator_unordered", batch_size=1)
+        pool = Parallel(processes or -1, return_as="generator_unordered", batch_size=1)
     return pool(delayed(_paired)(function, job) for job in jobs)
 
 
@@ -62,12 +62,12 @@ def run_jobs(
     function: Callable[[Job], Result], jobs: Sequence[Job], workers: Workers, title: str
 ) -> Iterator[tuple[Job, Result]]:
     """Yield each job with its result, as they finish. Only the caller writes files."""
-    if workers.count is not None and workers.count < 1:
+    if workers.processes is not None and workers.processes < 1:
         raise StrideError("The number of workers must be at least 1.")
     if not jobs:
         return
     if workers.scheduler:
         results = _on_cluster(function, jobs, workers.scheduler)
     else:
-        results = _locally(function, jobs, workers.count)
+        results = _locally(function, jobs, workers.processes)
     yield from tqdm(results, title, len(jobs), disable=not workers.show_progress, smoothing=0)

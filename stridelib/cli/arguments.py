@@ -178,7 +178,8 @@ def _study(parser: ArgumentParser) -> None:
         "name",
         choices=STUDIES,
         metavar="NAME",
-        help="the paper's architecture, activation, epochs, or all three; our choices, fair or humans; or defaults, to refit the shipped estimators",
+        help="the paper's architecture, activation, epochs, or all three; "
+        "our choices, fair or humans; or defaults, to refit the shipped estimators",
     )
     add("--repeats", type=count, help="number of seeds (default: as in the book)")
     add(

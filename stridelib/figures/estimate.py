@@ -1,6 +1,6 @@
 """The figure of an estimate, sized for a journal's page."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -50,10 +50,13 @@ def plot_estimate(estimate: "Estimate", baseline: str | None = None) -> Figure:
     )
     top, percent, handles = axes[0], percent_axis(estimate.leg.shape[1]), []
     names = [t.label if len(t.label) <= 40 else f"{t.label[:37]}..." for t in trials]
-    extras = {}
+    extras: dict[str, Any] = {}
     for row, curve in enumerate(estimate.leg):
-        look = {"color": CYCLE[row % len(CYCLE)], "linestyle": LINE_STYLES[row // len(CYCLE)]}
-        handles += top.plot(percent, curve, **look)  # type: ignore[arg-type]
+        look: dict[str, Any] = {
+            "color": CYCLE[row % len(CYCLE)],
+            "linestyle": LINE_STYLES[row // len(CYCLE)],
+        }
+        handles += top.plot(percent, curve, **look)
         reach = estimate.half_width[row]
         if len(trials) <= MOST_BANDS and np.isfinite(reach).all():
             band = top.fill_between(
@@ -61,12 +64,12 @@ def plot_estimate(estimate: "Estimate", baseline: str | None = None) -> Figure:
             )
             extras.setdefault("estimator's 90 % band", band)
         if shows_change and baselines is not None and baselines[row] != row:
-            axes[1].plot(percent, curve - estimate.leg[baselines[row]], **look)  # type: ignore[arg-type]
+            axes[1].plot(percent, curve - estimate.leg[baselines[row]], **look)
     if len(trials) == 1 and len(estimate.estimator.models) > 1:
         for limit in estimate.model_range:
             extras["range of the cost models"] = top.plot(
                 percent, limit[0], color=GREY, linewidth=0.8, linestyle=":"
-            )[0]  # type: ignore[assignment]
+            )[0]
 
     for ax in axes:
         ax.set_xlim(0, 100)

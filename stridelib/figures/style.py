@@ -77,18 +77,17 @@ def finish(figure: Figure, x: str = "", y: str = "", legend_columns: int = 4) ->
         for write, text in (figure.supxlabel, x), (figure.supylabel, y):
             if text:
                 write(text, fontsize=10)
-    entries = {}
+    entries: dict[str, Any] = {}
     for ax in figure.axes:
         ax.title.set_fontsize(10)
         entries |= {
             name: handle for handle, name in zip(*ax.get_legend_handles_labels(), strict=True)
         }
     if entries:
-        place = "outside upper center"
         figure.legend(
             list(entries.values()),
             list(entries),
-            loc=place,
+            loc="outside upper center",
             ncols=legend_columns,
             frameon=False,
             fontsize=9,

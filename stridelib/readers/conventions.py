@@ -116,7 +116,7 @@ def signs(
     ]
     named = [_named_sign(name) for name in names]
     named[1] = 0  # "knee flexion" is negative in many models, and the data is always clear
-    if names[4] == f"{names[1]}_moment":
+    if names[1] in ("knee_angle_r", "knee_angle_l") and names[4] == f"{names[1]}_moment":
         named[4] = knee  # OpenSim's moments act along their coordinates
     factors = np.array([_settle(*each) for each in zip(names, named, seen, strict=True)])
     return factors[:3, None], factors[3:, None]

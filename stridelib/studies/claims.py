@@ -26,16 +26,38 @@ PAPER_TABLE_2 = pd.DataFrame(
     index=list(MODELS),
 )
 CLAIMS = {
-    1: ("With linear layers, depth beyond two changes nothing, and the TAE does not depend on depth at all.", "Figure 4"),
+    1: (
+        "With linear layers, depth beyond two changes nothing, and the TAE does not depend on depth at all.",
+        "Figure 4",
+    ),
     2: ("With linear layers, the TAE has the best mean r.", "Figure 4d"),
     3: ("At depth 2, every nonlinear activation is worse than linear.", "Figure 5"),
-    4: ("At depth 3, the best activations are tanh (UAE), linear (TAE) and elu (expander), and every nonlinear one helps the expander.", "Figure 6"),
-    5: ("The best training lengths are about 1,000 (UAE), 500 (TAE) and 2,000 to 2,750 epochs (expander).", "Figure 7"),
-    6: ("The expander has the best mean r, and is best on eight of the ten cost models.", "Table 2"),
-    7: ("Umberger is the hardest model, and only the expander gets both the shape and the size of EMG Sum.", "Table 2 and Figure 9"),
-    8: ("The UAE's surface rises in steps, the TAE's keeps one shape, and the expander's changes shape with the mean.", "Figure 10"),
-    9: ("The TAE fails because the map from curve to mean cannot be inverted.", "an argument from Figure 10"),
-}  # fmt: skip
+    4: (
+        "At depth 3, the best activations are tanh (UAE), linear (TAE) and elu (expander), "
+        "and every nonlinear one helps the expander.",
+        "Figure 6",
+    ),
+    5: (
+        "The best training lengths are about 1,000 (UAE), 500 (TAE) and 2,000 to 2,750 epochs (expander).",
+        "Figure 7",
+    ),
+    6: (
+        "The expander has the best mean r, and is best on eight of the ten cost models.",
+        "Table 2",
+    ),
+    7: (
+        "Umberger is the hardest model, and only the expander gets both the shape and the size of EMG Sum.",
+        "Table 2 and Figure 9",
+    ),
+    8: (
+        "The UAE's surface rises in steps, the TAE's keeps one shape, and the expander's changes shape with the mean.",
+        "Figure 10",
+    ),
+    9: (
+        "The TAE fails because the map from curve to mean cannot be inverted.",
+        "an argument from Figure 10",
+    ),
+}
 SAME_R = 0.01  # a smaller difference in r counts as none
 SURFACE_MEANS_W = np.linspace(0, 300, 61)
 

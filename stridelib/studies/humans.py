@@ -64,7 +64,8 @@ def _score_adult_shape(estimator: Estimator, groups: Groups) -> Iterator[pd.Data
 
 
 def _score_job(groups: Groups, job: tuple[Estimator, str]) -> pd.DataFrame:
-    (estimator, training), tables = job, []
+    estimator, training = job
+    tables: list[pd.DataFrame] = []
     curves = training_curves(training)
     is_shipped = training == BOTH and estimator.seed == 0
     fitted = (

@@ -105,7 +105,7 @@ def study(
         Where the training runs. The results do not depend on it.
     """
     curves = curves or load_curves()
-    facts = _facts(name, curves) | {"repeats": repeats, "device": device}
+    facts: dict[str, Any] = _facts(name, curves) | {"repeats": repeats, "device": device}
     if repeats < 1 or device not in _SEEDS_IN_A_JOB:
         raise StrideError("A study needs at least one repeat, and the device cpu or cuda.")
     curves.split(UNPERTURBED)

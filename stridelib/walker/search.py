@@ -2,21 +2,23 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 
 import cma
 import numpy as np
 
 from stridelib.errors import StrideError
-from stridelib.walker.capture import PROOF_S, capture
-from stridelib.walker.objective import WEIGHTS, has_fallen, score, terms
+from stridelib.walker.capture import PROOF_S, SPEED_TOLERANCE_M_S, capture
+from stridelib.walker.objective import WEIGHTS, has_fallen, score, speed_m_s, terms
 from stridelib.walker.parameters import FIRST_GAIT, HIGHEST, LOWEST, SEARCH_STEPS
 from stridelib.walker.record import Recording
 from stridelib.walker.stepping import walk_many
-from stridelib.walker.task import NO_PULL, Goal, Pull
+from stridelib.walker.task import NO_PULL, USUAL_GOAL, Goal, Pull
 
 POPULATION = 64
 RUN_S = 12.0
 FINALISTS = 128
+START_STEP_TIME_S = 0.54
 
 
 def _evolve(
@@ -44,13 +46,39 @@ def _evolve(
     return np.array(winners)[np.argsort(scores)], centre
 
 
+def _judge(population: np.ndarray, pull: Pull, goal: Goal) -> np.ndarray:
+    log = walk_many(population, pull, RUN_S)
+    # Walking slowly is cheap, so without a wall the optimum lies outside the tolerance.
+    off_speed = np.abs(speed_m_s(log) - goal.speed_m_s) / SPEED_TOLERANCE_M_S
+    wall = np.fmin(2 * np.maximum(off_speed - 0.5, 0), 4)
+    return score(log, goal) + np.where(has_fallen(log), 0, wall)
+
+
+def _part_way(pull: Pull, goal: Goal, part: float) -> tuple[Pull, Goal]:
+    """A task between the start gait's own and the real one."""
+
+    def blend(start: float, end: float) -> float:
+        return start + part * (end - start)
+
+    step_time_s = goal.step_time_s and blend(START_STEP_TIME_S, goal.step_time_s)
+    return (
+        pull._replace(peak=part * pull.peak, constant=part * pull.constant),
+        Goal(blend(USUAL_GOAL.speed_m_s, goal.speed_m_s), part * goal.lean_deg, step_time_s),
+    )
+
+
 def optimise(start: np.ndarray, pull: Pull, goal: Goal, runs: int, seed: int) -> Recording:
     """Tune the multipliers to one condition, and record the best gait that walks for a minute.
 
-    The optimum lies near a fall, so a short run proves little. Finalists are drawn from all ranks,
-    since the very best often share one weakness.
+    The first third of the runs eases the task in: a sudden full pull drives the search into
+    whatever gait first survives it. The optimum lies near a fall, so a short run proves little.
+    Finalists are drawn from all ranks, since the very best often share one weakness.
     """
-    winners, _ = _evolve(lambda x: score(walk_many(x, pull, RUN_S), goal), start, 0.05, runs, seed)
+    parts = (min(generation * POPULATION / (runs / 4), 1) for generation in count(1))
+    _, eased = _evolve(
+        lambda x: _judge(x, *_part_way(pull, goal, next(parts))), start, 0.03, runs // 3, seed
+    )
+    winners, _ = _evolve(lambda x: _judge(x, pull, goal), eased, 0.03, runs - runs // 3, seed)
     ranks = np.unique(np.geomspace(1, len(winners), FINALISTS).round().astype(int) - 1)
     finalists = winners[ranks].round(4)
     scores = score(walk_many(finalists, pull, PROOF_S), goal)

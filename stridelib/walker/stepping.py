@@ -173,7 +173,18 @@ def _compile(sources: str) -> Any:
     return simulate
 
 
-_FILES = ["anatomy", "body", "contact", "muscles", "nerves", "parameters", "reflexes", "skeleton", "steps", "task"]
+_FILES = [
+    "anatomy",
+    "body",
+    "contact",
+    "muscles",
+    "nerves",
+    "parameters",
+    "reflexes",
+    "skeleton",
+    "steps",
+    "task",
+]
 _simulate = _compile(source_digest(*(Path(__file__).with_name(f"{name}.py") for name in _FILES)))
 
 

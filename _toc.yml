@@ -1,0 +1,29 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: The paper, rebuilt
+    chapters:
+      - file: book/01_datasets
+      - file: book/02_architecture
+      - file: book/03_activation
+      - file: book/04_epochs
+      - file: book/05_results
+      - file: book/06_surfaces
+      - file: book/07_scorecard
+  - caption: Beyond the paper
+    chapters:
+      - file: book/08_mean_alone
+      - file: book/09_adding_gait
+      - file: book/10_people
+      - file: book/11_your_own_data
+  - caption: Reference
+    chapters:
+      - file: book/command_line
+      - file: book/api
+      - file: book/formats
+      - file: book/data
+      - file: book/limits
+      - file: book/benchmarks
+      - file: book/contributing
+      - file: book/this_build
+      - file: book/bibliography

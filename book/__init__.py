@@ -1,0 +1,1 @@
+"""The book: its chapters, and the script that runs and builds them."""

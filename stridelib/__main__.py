@@ -1,5 +1,0 @@
-import sys
-
-from stridelib.cli import main
-
-sys.exit(main())

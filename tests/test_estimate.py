@@ -1,0 +1,204 @@
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import stridelib
+from stridelib import StrideError, Trial, estimate
+from stridelib.cli import arguments
+from stridelib.estimation import SHIPPED
+from stridelib.estimators import METHODS
+from stridelib.files import write_table
+from stridelib.scores import correlation
+from stridelib.studies.defaults import fit_default
+
+
+def test_one_command_gives_curves_phases_and_a_plot(run, tmp_path):
+    printed = run(
+        "estimate", "--mean", 280, "--unit", "W", "--out", "c.csv", "--phases", "p.xlsx", "--plot"
+    )
+    table = pd.read_csv("c.csv")
+    assert list(table["percent"]) == list(range(1, 101))
+    assert (table["body"].mean(), table["leg"].mean()) == pytest.approx((280, 140))
+    np.testing.assert_allclose(table["body"], table["leg"] + np.roll(table["leg"], 50), rtol=1e-6)
+    assert (table["leg_low"] < table["leg"]).all() and (table["leg"] < table["leg_high"]).all()
+    assert (table["models_low"] < table["leg"]).all() and (
+        table["leg"] < table["models_high"]
+    ).all()
+    assert pd.read_excel("p.xlsx")["cost"][2] == pytest.approx(table["leg"][50:60].sum() / 100)
+    assert "Costliest phase" in printed and "of 10 cost models agree" in printed
+    assert (tmp_path / "estimate.png").read_bytes().startswith(b"\x89PNG")
+
+
+@given(st.floats(1, 8), st.floats(30, 150), st.booleans())
+def test_the_default_shape_is_the_same_in_any_unit_and_at_any_size(
+    curves, mean_W_kg, mass_kg, has_gait
+):
+    light = curves.gaits["unperturbed"] if has_gait else None
+    heavy = light and replace(light, moments_Nm=light.moments_Nm * mass_kg / 80, mass_kg=mass_kg)
+    per_kg, watts = (
+        estimate(3.0, "W/kg", gait=light),
+        estimate(mean_W_kg * mass_kg, "W", gait=heavy),
+    )
+    np.testing.assert_allclose(watts.leg / (mean_W_kg * mass_kg), per_kg.leg / 3, atol=1e-5)
+    assert watts.body.mean() == pytest.approx(mean_W_kg * mass_kg)
+
+
+@pytest.mark.parametrize("method", SHIPPED)
+def test_every_method_keeps_the_mean(curves, method):
+    result = estimate(3.0, "w/KG", gait=curves.gaits["unperturbed"], method=method)
+    assert result.body.mean() == pytest.approx(3.0)
+    assert np.isfinite(result.curves()["leg_high"]).all()
+
+
+@pytest.mark.parametrize("method", ["adult-shape", "shape", "model-shape", "kernel"])
+def test_shipped_estimators_match_a_refit(method):
+    shipped, refit = (
+        estimate(250, "W", method=method),
+        estimate(250, "W", method=fit_default(method)),
+    )
+    np.testing.assert_allclose(
+        [shipped.leg, shipped.half_width], [refit.leg, refit.half_width], rtol=1e-6
+    )
+
+
+def test_lab_files_give_back_the_walkers_own_cost(run, example, curves):
+    files = [example / f"unperturbed_{name}" for name in ("IK.mot", "ID.sto", "GRF.mot")]
+    options = "--angles", files[0], "--moments", files[1], "--forces", files[2], "--mass", 80
+    run("estimate", "--mean", 250, "--unit", "W", *options, "--model", "Umberger", "--out", "c.csv")
+    assert (
+        correlation(pd.read_csv("c.csv")["leg"].to_numpy(), curves.curve("unperturbed", "umberger"))
+        > 0.97
+    )
+
+
+def test_a_change_is_located_only_with_gait(run, example):
+    pd.read_csv(example / "study.csv")[["condition", "mean"]].to_csv("means.csv", index=False)
+    options = "--unit", "W", "--baseline", "Unperturbed", "--out", "c.csv", "--plot", "c.svg"
+    printed = run("estimate", "means.csv", *options)
+    assert "only the size of the change" in printed and "Largest change" not in printed
+    assert "leg_change" not in pd.read_csv("c.csv")
+    assert "Largest change" in run("estimate", example / "study.csv", *options)
+    means = pd.read_csv("means.csv")["mean"]
+    changes = pd.read_csv("c.csv").groupby("condition", sort=False)["leg_change"].mean()
+    np.testing.assert_allclose(changes, (means - means[0]) / 2, atol=1e-4)
+
+
+def test_each_subject_is_compared_with_their_own_baseline():
+    trials = [
+        Trial("off", 200, "A"),
+        Trial("off", 400, "B"),
+        Trial("on", 300, "B"),
+        Trial("on", 220, "A"),
+    ]
+    summary = estimate(trials, "W").summary("off")
+    assert "B, on: 300 W, net, whole body; -100 (-25.0%)" in summary
+    assert "+20 (+10.0%)" in summary
+    with pytest.raises(StrideError, match="'A' has no condition 'off'"):
+        estimate(trials[1:], "W").summary("off")
+
+
+def test_many_conditions_match_single_ones():
+    means = np.linspace(100, 500, 4100)
+    result = estimate({f"c{index}": mean for index, mean in enumerate(means)}, "W")
+    np.testing.assert_allclose(result.leg[-1], estimate(500, "W").leg[0])
+    assert len(result.summary().splitlines()) < 130
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--mean", 3.5, "--unit", "W"], "implausible"),
+        (["--mean", 280, "--unit", "W/kg"], "implausible"),
+        (["--mean", 900, "--unit", "W", "--mass", 20], "45 W/kg, is implausible"),
+        (["--mean", 0, "--unit", "W"], "positive"),
+        (["--mean=-200", "--unit", "W"], "positive"),
+        (["--mean", "nan", "--unit", "W"], "positive"),
+        (["--mean", 280, "--unit", "kcal"], "W or W/kg"),
+        (["--mean", 280, "--unit", "signal"], "that you fitted"),
+        (["--mean", 1500, "--unit", "W", "--method", "expander"], "outside the range"),
+        (["--mean", 3, "--unit", "W/kg", "--method", "uae"], "needs the body mass"),
+        (
+            ["--mean", 280, "--unit", "W", "--method", "tae", "--model", "umberger"],
+            "cannot tell cost models apart",
+        ),
+        (["--mean", 280, "--unit", "W", "--method", "gait-expander"], "needs joint angles"),
+        (["--mean", 280, "--unit", "W", "--model", "hill"], "no cost model 'hill'"),
+        (["--mean", 280, "--unit", "W", "--angles", "a.mot"], "--moments and --mass"),
+        (["--mean", 280, "--unit", "W", "--baseline", "rest"], "No condition is named"),
+        (["--mean", 280, "--unit", "W", "--plot", "nowhere/p.png"], "does not exist"),
+        (["--mean", 280, "--unit", "W", "--phases", "c.csv"], "of its own"),
+        (["absent.csv", "--unit", "W"], "no file"),
+    ],
+)
+def test_bad_input_gets_one_message_and_no_file(run, tmp_path, options, message):
+    assert message in run("estimate", *options, "--out", "c.csv", fails=True)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("target", ["study.csv", "unperturbed_IK.mot"])
+def test_an_input_is_never_overwritten(run, example, tmp_path, target):
+    shutil.copytree(example, tmp_path / "lab")
+    assert "is an input" in run(
+        "estimate", "lab/study.csv", "--unit", "W", "--out", f"lab/../lab/{target}", fails=True
+    )
+    assert (tmp_path / "lab" / target).read_bytes() == (example / target).read_bytes()
+
+
+def test_names_stay_text_in_the_figure(tmp_path):
+    names = ["$x$", r"$\broken{$", "_hidden", "=1+1"]
+    figure = estimate(dict.fromkeys(names, 200), "W").plot()
+    figure.savefig(tmp_path / "f.png")
+    shown = figure.legends[0].get_texts()
+    assert [text.get_text() for text in shown] == names
+    assert not any(text.get_parse_math() for text in shown)
+
+
+@pytest.mark.parametrize("method", ["kernel", "expander"])
+def test_training_on_any_signal_and_estimating_with_it(run, toy_curves, method):
+    write_table(toy_curves.to_frame(), "mine.csv")
+    run("train", "mine.csv", "--method", method, "--out", "mine.safetensors")
+    run(
+        "estimate",
+        "--mean",
+        50,
+        "--unit",
+        "signal",
+        "--fitted",
+        "mine.safetensors",
+        "--out",
+        "c.csv",
+        "--plot",
+    )
+    signal = pd.read_csv("c.csv")["signal"].to_numpy()
+    assert signal.mean() == pytest.approx(50)
+    assert correlation(signal, toy_curves.curve("c2", "a")) > 0.99
+
+
+def modules_loaded_by(*command):
+    script = f"import sys\nfrom stridelib.cli import main\ntry: main({list(command)})\nfinally: print(*sys.modules)"
+    return set(
+        subprocess.run(
+            [sys.executable, "-c", script], capture_output=True, text=True, check=True
+        ).stdout.split()
+    )
+
+
+def test_help_and_default_estimates_load_nothing_heavy(example):
+    assert not modules_loaded_by("study", "--help") & {"torch", "numba", "numpy"}
+    assert not modules_loaded_by("estimate", str(example / "study.csv"), "--unit", "W") & {
+        "torch",
+        "numba",
+        "scipy",
+    }
+
+
+def test_the_command_line_offers_every_method_and_every_public_name_exists():
+    assert tuple(METHODS) == arguments.METHODS
+    assert all(getattr(stridelib, name) for name in stridelib.__all__)

@@ -1,0 +1,206 @@
+import hashlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+
+import stridelib
+from stridelib import Settings, StrideError, Workers
+from stridelib.costs import MUSCLE_MODELS
+from stridelib.dataset import load_recordings
+from stridelib.parallel import run_jobs
+from stridelib.studies import claims, paper
+from stridelib.studies.choices import load_choices
+from stridelib.studies.fair import load_fair
+from stridelib.studies.humans import load_humans
+from stridelib.studies.recordings import Source, com_cost_W, fetch
+from stridelib.studies.store import load_results
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"), [("architecture", 9), ("activation", 39), ("epochs", 78)]
+)
+def test_stored_studies_are_whole_and_current(name, settings):
+    results = paper.load_study(name)
+    assert list(results) == ["network", "depth", "activation", "epochs", "seed", "model", "r"]
+    assert list(results.groupby(paper.SETTING_COLUMNS)["seed"].nunique()) == [50] * settings
+    assert len(results) == settings * 500
+
+
+def test_our_stored_studies_are_current_and_meet_what_the_readme_says():
+    assert load_choices()["choice"].nunique() == 7
+    timing = load_fair().query(
+        "split == 'timing' and method == 'gait-expander' and model in @MUSCLE_MODELS"
+    )
+    assert set(timing["model"]) == set(MUSCLE_MODELS)
+    assert timing["r"].mean() >= 0.98 and timing["r_change"].mean() >= 0.9
+    assert 0.85 <= timing["coverage"].mean() <= 0.95
+    adults = load_humans().query(
+        "group == 'adults' and method == 'adult-shape' and curve == 'own model'"
+    )
+    assert adults["r"].mean() >= 0.85
+
+
+def test_results_of_other_data_are_refused(curves, monkeypatch):
+    monkeypatch.setattr(paper, "load_curves", lambda: replace(curves, values=curves.values + 1e-4))
+    with pytest.raises(StrideError, match="made with other data"):
+        paper.load_study("epochs")
+
+
+def test_a_fresh_run_is_checked_against_the_stored_one(curves):
+    live, stored = (
+        paper.score_networks(Settings("expander", 1), curves, [7]),
+        paper.load_study("architecture"),
+    )
+    table = paper.check_against_stored(live, stored)
+    np.testing.assert_allclose(table["r now"], table["r stored"], atol=0.002)
+    with pytest.raises(StrideError, match="does not match"):
+        paper.check_against_stored(live.assign(r=live["r"] - 0.05), stored)
+
+
+@pytest.fixture
+def small_study(monkeypatch, curves):
+    grid = [Settings(network, 2, "elu", 30) for network in ("uae", "tae", "expander")]
+    monkeypatch.setitem(paper.GRIDS, "architecture", grid)
+    return partial(stridelib.study, "architecture", curves=curves, repeats=7)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, silence_logs=50, **options) as running:
+        yield running
+
+
+def test_results_do_not_depend_on_the_workers(small_study, tmp_path, cluster):
+    choices = {
+        "one": Workers(1),
+        "two": Workers(2),
+        "dask": Workers(scheduler=cluster.scheduler_address),
+    }
+    for name, workers in choices.items():
+        assert len(small_study(tmp_path / name, workers=workers)) == 3 * 7 * 10
+    assert len({(tmp_path / name / "architecture.csv").read_bytes() for name in choices}) == 1
+
+
+def test_a_search_gives_the_same_gait_on_a_cluster(tmp_path, cluster):
+    conditions = [stridelib.Condition("short", runs=320)]
+    here = stridelib.simulate(conditions, tmp_path / "here", Workers(1))
+    there = stridelib.simulate(
+        conditions, tmp_path / "there", Workers(scheduler=cluster.scheduler_address)
+    )
+    np.testing.assert_array_equal(here.values, there.values)
+
+
+def test_a_lost_worker_loses_no_job(tmp_path, cluster):
+    marker = tmp_path / "died"
+
+    def square_but_die_once(job):
+        if job == 5 and not marker.exists():
+            marker.touch()
+            os._exit(1)
+        return job**2
+
+    results = run_jobs(
+        square_but_die_once, range(12), Workers(scheduler=cluster.scheduler_address), ""
+    )
+    assert sorted(results) == [(job, job**2) for job in range(12)]
+    assert marker.exists()
+
+
+KILLABLE = """
+import sys, time, pandas as pd
+from pathlib import Path
+from stridelib import Workers
+from stridelib.studies.store import run_study
+def job(number):
+    with open(Path(sys.argv[1], "started"), "a") as log:
+        print(number, file=log)
+    time.sleep(60 * (number == int(sys.argv[2])))
+    return pd.DataFrame({"job": [number]})
+run_study("toy", {}, job, range(6), sys.argv[1], Workers(1))
+"""
+
+
+def test_a_killed_study_resumes_with_nothing_lost_or_doubled(tmp_path):
+    started = tmp_path / "started"
+    started.touch()
+    with subprocess.Popen([sys.executable, "-c", KILLABLE, tmp_path, "3"]) as process:
+        while "3" not in started.read_text() and process.poll() is None:
+            time.sleep(0.05)
+        process.send_signal(getattr(signal, "SIGKILL", signal.SIGTERM))
+    with pytest.raises(StrideError, match="no finished study"):
+        load_results(tmp_path, "toy", {})
+    subprocess.run([sys.executable, "-c", KILLABLE, tmp_path, "-1"], check=True)
+    assert list(load_results(tmp_path, "toy", {})["job"]) == list(range(6))
+    assert started.read_text().split() == list("0123345")
+
+
+def test_a_finished_study_is_not_replaced_by_a_smaller_one(small_study, tmp_path):
+    small_study(tmp_path, workers=Workers(1))
+    with pytest.raises(StrideError, match="other repeats"):
+        small_study(tmp_path, repeats=1)
+
+
+@pytest.mark.parametrize(("centre", "outcome"), [(0.1, "holds"), (0.0, "unclear"), (-0.1, "fails")])
+def test_outcomes_follow_the_interval(centre, outcome):
+    assert (
+        claims.judge(claims.Comparison(1, "", centre + np.linspace(-0.05, 0.05, 20)))["outcome"]
+        == outcome
+    )
+
+
+def test_verdicts_and_steps():
+    cases = [["holds"], ["holds", "fails"], ["fails", "unclear"], ["unclear"]]
+    expected = ["replicates", "replicates in part", "does not replicate", "undecided"]
+    assert [claims.verdict(pd.Series(case)) for case in cases] == expected
+    ramp = np.arange(61.0)[:, None]
+    assert (claims.steepest_fifth(ramp), claims.steepest_fifth(ramp // 20)) == pytest.approx(
+        (0.2, 1)
+    )
+
+
+def test_com_cost_from_forces_alone_matches_the_walkers_own(curves):
+    recording = load_recordings()["unperturbed"]
+    facts = [recording.facts[name] for name in ("mass_kg", "speed_m_s", "stride_time_s")]
+    rebuilt = com_cost_W(recording.ground_force_N, *facts).reshape(100, -1).mean(axis=1)
+    np.testing.assert_allclose(rebuilt, curves.curve("unperturbed", "margaria_com"), atol=15)
+
+
+def test_recordings_are_downloaded_once_and_checked(tmp_path, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    (tmp_path / "origin").mkdir()
+    (tmp_path / "origin" / "walk.csv").write_bytes(b"1,2")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "origin")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/walk.csv"
+        good = {
+            "walk.csv": Source(url, hashlib.sha256(b"1,2").hexdigest()),
+            "unpublished": Source(None, ""),
+        }
+        try:
+            assert [p.read_bytes() for p in fetch(None, good, tmp_path / "cache").values()] == [
+                b"1,2"
+            ]
+            with pytest.raises(StrideError, match="wrong checksum"):
+                fetch(None, {"other.csv": Source(url, "0" * 64)}, tmp_path / "cache")
+            with pytest.raises(StrideError, match="Could not download"):
+                fetch(None, {"gone.csv": Source(f"{url}.gone", "0" * 64)}, tmp_path / "cache")
+        finally:
+            server.shutdown()
+    assert list(fetch(None, good, tmp_path / "cache")) == ["walk.csv"]
+    assert fetch(tmp_path / "origin", good) == {"walk.csv": tmp_path / "origin" / "walk.csv"}
+    (tmp_path / "origin" / "walk.csv").write_bytes(b"changed")
+    with pytest.raises(StrideError, match="checksum differs"):
+        fetch(tmp_path / "origin", good)
