@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from stridelib.figures.style import colour, finish, label, panels
-from stridelib.presets import NETWORKS
+from stridelib.figures.style import INK, colour, finish, label, panels
+from stridelib.networks import ACTIVATION_MODULES
+from stridelib.presets import ACTIVATIONS, NETWORKS
 
 MARKERS = {"uae": "o", "tae": "s", "expander": "^"}
 AXIS_NAMES = {"depth": "Layers in the decoder", "activation": "Activation", "epochs": "Epochs"}
@@ -93,3 +95,19 @@ def plot_gains(means_W: np.ndarray, surfaces: dict[str, dict[str, np.ndarray]]) 
             ].set_label(label(network))
         ax.set_title(title)
     return finish(figure, "Stride mean given (W)", "Mean of the estimate (W)")
+
+
+def plot_activations() -> Figure:
+    names, inputs = ACTIVATIONS[1:], torch.linspace(-5, 5, 201)
+    figure, axes = panels(len(names), 3, 3.2, sharex=True, sharey=True)
+    for ax, name in zip(axes, names, strict=True):
+        ax.plot(inputs, ACTIVATION_MODULES[name]()(inputs), color=INK)
+        ax.set(title=name, ylim=(-1.5, 3))
+    return finish(figure, "Input (no unit)", "Output (no unit)")
+
+
+def plot_losses(losses: dict[str, np.ndarray]) -> Figure:
+    figure, (ax,) = panels()
+    for network, loss in losses.items():
+        ax.loglog(np.arange(1, len(loss) + 1), loss, color=colour(network), label=label(network), linewidth=1)
+    return finish(figure, "Epochs", "Training loss (W²)")
