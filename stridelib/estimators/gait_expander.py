@@ -87,9 +87,9 @@ class GaitExpander(Estimator):
     needs_gait = True
     is_scale_free = True
 
-    steps: int = 2000
+    steps: int = 2500
     width: int = 64
-    noise: float = 0.5
+    noise: float = 0.2
 
     @property
     def learnt_models(self) -> list[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from stridelib.figures.style import INK, PALE, RED, STRIDE_AXIS, finish, panels, percent_axis
+from stridelib.figures.style import INK, PALE, SKY, STRIDE_AXIS, finish, panels, percent_axis
 
 _SIGNALS = (
     ("Hip flexion", "degrees"),
@@ -29,6 +29,6 @@ def plot_walker_beside_adults(walker: np.ndarray, adults: np.ndarray) -> Figure:
             linestyle="--",
             label=f"{len(adults)} adults, mean ± SD",
         )
-        ax.plot(percent_axis(), walker[index], color=RED, label="Walker, unperturbed")
+        ax.plot(percent_axis(), walker[index], color=SKY, label="Walker, unperturbed")
         ax.set(title=title, ylabel=unit)
     return finish(figure, STRIDE_AXIS)
