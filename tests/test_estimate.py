@@ -160,10 +160,10 @@ def test_names_stay_text_in_the_figure(tmp_path):
     assert not any(text.get_parse_math() for text in shown)
 
 
-@pytest.mark.parametrize("method", ["kernel", "expander"])
+@pytest.mark.parametrize("method", [["kernel"], ["expander", "--epochs", 20_000]])
 def test_training_on_any_signal_and_estimating_with_it(run, toy_curves, method):
     write_table(toy_curves.to_frame(), "mine.csv")
-    run("train", "mine.csv", "--method", method, "--out", "mine.safetensors")
+    run("train", "mine.csv", "--method", *method, "--out", "mine.safetensors")
     run(
         "estimate",
         "--mean",

@@ -1,6 +1,7 @@
 import json
 import pickle
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -92,14 +93,16 @@ def test_other_files_are_refused_and_never_run(tmp_path):
 def test_baselines_by_hand():
     table = stridelib.Curves.collect(
         {
-            name: {"a": k * np.array([1.0, 3]), "b": k * np.array([30.0, 10])}
+            name: {"a": k * np.array([1.0, 3, 2]), "b": k * np.array([20.0, 10, 30])}
             for name, k in [("x", 1), ("y", 1.1)]
         }
     )
-    np.testing.assert_allclose(make_estimator("shape").fit(table).estimate(4), [[4, 4]])
-    np.testing.assert_allclose(make_estimator("model-shape").fit(table).estimate(4, "b"), [[6, 2]])
+    np.testing.assert_allclose(make_estimator("shape").fit(table).estimate(4), [[3, 4, 5]])
     np.testing.assert_allclose(
-        make_estimator("kernel").fit(table).estimate([4, 1000]), [[2, 6], [1500, 500]]
+        make_estimator("model-shape").fit(table).estimate(4, "b"), [[4, 2, 6]]
+    )
+    np.testing.assert_allclose(
+        make_estimator("kernel").fit(table).estimate([4, 1000]), [[2, 6, 4], [1000, 500, 1500]]
     )
 
 
@@ -189,3 +192,18 @@ def test_bad_evaluations_get_one_message_and_no_file(run, tmp_path, rows, option
     (tmp_path / "c.csv").write_text(f"condition,model,1,2\n{rows}\n")
     assert message in run("evaluate", "c.csv", "--out", "s.csv", *options, fails=True)
     assert not (tmp_path / "s.csv").exists()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_files_of_format_1_still_give_the_estimates_that_they_gave(method):
+    """Never remake these files: they stand for what users have saved."""
+    folder, turn = (
+        Path(__file__).parent / "stored_v1",
+        np.linspace(0, 2 * np.pi, 20, endpoint=False),
+    )
+    gait = stridelib.Gait(
+        np.outer([0.4, 0.5, 0.2], np.sin(turn)), np.outer([40, -30, 60], np.cos(2 * turn)), 1.1, 70
+    )
+    estimate = load_estimator(folder / f"{method}.safetensors").estimate(200, gaits=[gait])[0]
+    expected = stridelib.read_curves(folder / "estimates.csv").curve(method, "signal")
+    np.testing.assert_allclose(estimate, expected, rtol=1e-4, atol=1e-3)

@@ -174,12 +174,17 @@ def test_what_cannot_be_read_names_its_cause(tmp_path, table, message):
 
 
 def test_an_unclear_moment_unit_is_asked_for(tmp_path, table):
-    heavy = scaled(MOMENTS, 3.2)(table)
+    heavy = scaled([*MOMENTS, "ground_force_vy", "1_ground_force_vy"], 3.2)(table)
     with pytest.raises(StrideError, match="could be Nm or Nmm/kg"):
         read(tmp_path, heavy, mass_kg=180)
     assert read(tmp_path, heavy, mass_kg=180, moment_unit="Nm").moments_Nm.min() == pytest.approx(
         -320, 0.01
     )
+
+
+def test_a_mass_in_pounds_is_noticed(tmp_path, table):
+    with pytest.raises(StrideError, match="Give it in kg"):
+        read(tmp_path, table, mass_kg=195)
 
 
 def one_cycle(percent):
@@ -192,9 +197,11 @@ def one_cycle(percent):
 @pytest.mark.parametrize("percent", [np.arange(0, 101, 2), np.arange(100), np.arange(101)], ids=len)
 @pytest.mark.parametrize("clock", [None, "% Gait Cycle", "fraction"])
 def test_tables_of_one_cycle(tmp_path, percent, clock):
-    columns = {None: {}, "% Gait Cycle": {clock: percent}, "fraction": {"percent": percent / 100}}[
-        clock
-    ]
+    columns = {
+        None: {},
+        "% Gait Cycle": {clock: [f"{p} %" for p in percent]},
+        "fraction": {"percent": percent / 100},
+    }[clock]
     one_cycle(percent).assign(**columns).to_excel(tmp_path / "cycle.xlsx", index=False)
     assert_right(
         read_gait(

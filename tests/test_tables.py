@@ -110,6 +110,9 @@ def test_a_missing_point_column_is_noticed(tmp_path):
     (tmp_path / "c.csv").write_text("condition,model,1,2,3,5\na,m,1,2,3,4\n")
     with pytest.raises(StrideError, match="not evenly numbered after 3"):
         read_curves(tmp_path / "c.csv")
+    (tmp_path / "c.csv").write_text("condition,model,l,2,3,4\na,m,1,2,3,4\n")
+    with pytest.raises(StrideError, match="the first is missing"):
+        read_curves(tmp_path / "c.csv")
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx"])

@@ -108,9 +108,9 @@ def _fitting(parser: ArgumentParser) -> None:
         "--method",
         type=str.lower,
         choices=METHODS,
-        default="expander",
+        required=True,
         metavar="METHOD",
-        help=f"{', '.join(METHODS)} (default: expander)",
+        help=", ".join(METHODS),
     )
     add(
         "--gaits",

@@ -79,6 +79,9 @@ def train(o: Namespace) -> None:
     estimator.fit_with_band(curves, show_progress=True)
     estimator.origin = f"{o.method}, fitted to {len(curves.values)} curves"
     estimator.save(o.out)
+    if estimator.band.size:
+        reach = estimator.half_width().mean()
+        print(f"On left-out conditions, its 90 % band is +/-{reach:.0%} of the mean.")
     print(f"Wrote {o.out}: {estimator.origin}. Use it with `stridelib estimate --fitted {o.out}`.")
 
 

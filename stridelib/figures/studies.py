@@ -109,5 +109,11 @@ def plot_activations() -> Figure:
 def plot_losses(losses: dict[str, np.ndarray]) -> Figure:
     figure, (ax,) = panels()
     for network, loss in losses.items():
-        ax.loglog(np.arange(1, len(loss) + 1), loss, color=colour(network), label=label(network), linewidth=1)
+        ax.loglog(
+            np.arange(1, len(loss) + 1),
+            loss,
+            color=colour(network),
+            label=label(network),
+            linewidth=1,
+        )
     return finish(figure, "Epochs", "Training loss (W²)")

@@ -34,7 +34,11 @@ LABELS = {
     "model-shape": "Shape by model",
     "kernel": "Kernel average",
     "gait-expander": "Gait expander",
+    "gait-expander-varied": "Gait expander, varied",
     "adult-shape": "Adult shape",
+    "other-people": "Other people",
+    "joint-formula": "Own Margaria Joint curve",
+    "margaria_joint_learnt": "Margaria Joint, learnt",
 }
 WIDTH_IN = 6.4
 STRIDE_AXIS = "Time from heel strike (% of stride)"
@@ -63,6 +67,8 @@ def panels(
     axes = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
     for spare in axes[count:]:
         spare.remove()
+    for ax in axes[max(count - columns, 0) : count]:
+        ax.tick_params(labelbottom=True)
     for ax in axes[:count]:
         ax.spines[["top", "right"]].set_visible(False)
         ax.tick_params(labelsize=9)

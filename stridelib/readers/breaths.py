@@ -144,6 +144,6 @@ def read_breaths(path: PathLike) -> Breaths:
     columns = [table.column(*names) or 0 for names in matches(table.names)]
     rows, units = _breath_rows(table, columns)
     if len(rows) < 2:
-        raise table.error("fewer than two rows have a time, VO2 and VCO2")
+        raise table.error("fewer than two rows have a time, VO2 and VCO2 as plain numbers")
     flows = _flows_mL_min(table, table.to_numbers(rows, columns[1:]), units[1:])
     return Breaths(_seconds(table, rows, columns[0], units[0]), *flows.T)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stridelib.errors import StrideError
+from stridelib.readers.cycles import LEAST_PEAK_N
 
 DEGREES_RANGE, RADIANS_RANGE = (8.0, 150.0), (0.14, 2.6)  # of the joint that moves most
 ANKLE_PEAK_NM_KG, LARGEST_NM_KG = 0.3, 3.5
@@ -94,6 +95,16 @@ def moments_in_Nm(moments: np.ndarray, mass_kg: float, unit: str | None) -> tupl
         f"{found}: not walking at {mass_kg:g} kg in {unit or 'any usual unit'}. "
         "Check the mass, and that inverse dynamics included the ground forces."
     )
+
+
+def check_mass(vertical_N: np.ndarray, mass_kg: float) -> None:
+    """Over a stride, one leg carries about half the weight. This catches a mass in pounds."""
+    carried_kg = 2 * abs(vertical_N.mean()) / 9.81
+    if np.abs(vertical_N).max() > LEAST_PEAK_N and not 0.55 < carried_kg / mass_kg < 1.8:
+        raise StrideError(
+            f"The ground carries about {carried_kg:.0f} kg, but the mass is given as {mass_kg:g}. "
+            "Give it in kg."
+        )
 
 
 def check_timing(moments: np.ndarray) -> None:

@@ -41,6 +41,8 @@ def _open(path: PathLike, *required: str) -> tuple[Table, list[int], bool]:
     uneven = (np.abs(steps - np.median(steps)) > 0.25 * np.median(steps)) | (steps == 0)
     if uneven.any():
         raise table.error(f"the points are not evenly numbered after {labels[uneven.argmax()]:g}")
+    if labels[0] > 1.25 * steps[0]:
+        raise table.error(f"the points are numbered from {labels[0]:g}, so the first is missing")
     return table, [column for _, column in points], labels[0] == 0 and labels[-1] in (1, 100)
 
 

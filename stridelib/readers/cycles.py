@@ -8,6 +8,7 @@ from stridelib.errors import StrideError
 from stridelib.stride import POINTS, average_in_bins
 
 CONTACT_N = 20.0
+LEAST_PEAK_N = 200.0  # a lower peak means that forces are relative to the body's size
 LONGEST_GAP_S = 0.06  # shorter gaps are bridged by a straight line
 LONGEST_GAP_PERCENT = 5.0
 STRIDE_RANGE_S = (0.5, 3.5)
@@ -50,7 +51,7 @@ def contacts(force: Series) -> tuple[np.ndarray, np.ndarray]:
     """Times of heel strike and toe-off. A touch that never bears weight is not a contact."""
     vertical = force.values[0] * np.sign(force.values[0].mean())
     peak = np.quantile(vertical, 0.99)
-    is_down = vertical >= (CONTACT_N if peak > 10 * CONTACT_N else 0.025 * peak)
+    is_down = vertical >= (CONTACT_N if peak > LEAST_PEAK_N else 0.025 * peak)
     bounds = np.flatnonzero(np.diff(is_down, prepend=False, append=False)).reshape(-1, 2)
     if len(bounds) and peak > 0:
         is_cut_off = (bounds[:, 0] == 0) | (bounds[:, 1] == len(vertical))

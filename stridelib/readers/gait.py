@@ -9,22 +9,12 @@ from stridelib.errors import StrideError, listed
 from stridelib.files import PathLike
 from stridelib.readers import conventions, cycles
 from stridelib.readers.cycles import Series
-from stridelib.readers.table import Table
+from stridelib.readers.table import PERCENT_NAMES, Table
 from stridelib.stride import JOINTS, Gait
 
 MASS_RANGE_KG = (8.0, 250.0)
 _SIDES = {"right": {"r", "right"}, "left": {"l", "left"}}
 _TIME = ("time", "t", "time_s")
-_PERCENT = (
-    "percent",
-    "%",
-    "cycle",
-    "gait_cycle",
-    "%_gait_cycle",
-    "%_cycle",
-    "percent_gait_cycle",
-    "pct",
-)
 _MOMENT_WORDS = {"moment", "moments", "torque"}
 _SAGITTAL_WORDS = _MOMENT_WORDS | {
     *("angle", "angles", "flex", "flexion", "extension", "flexor", "extensor"),
@@ -77,7 +67,7 @@ def _read_joints(path: PathLike, side: str, of_moments: bool) -> _Joints:
                 f"{listed(table.labels[i] for i in found)} could each be the {joint}. Keep one"
             )
         columns += found
-    percent, time = table.column(*_PERCENT), table.column(*_TIME)
+    percent, time = table.column(*PERCENT_NAMES), table.column(*_TIME)
     clock = [column for column in (percent, time) if column is not None][:1]
     values, _, lines = table.read(columns + clock)
     names, is_timed = (
@@ -220,6 +210,7 @@ def read_gait(
         recorded = [_timed(table) for table in tables]
         force, other = _read_forces(forces, side, Series(recorded[1].times, recorded[1].values[2:]))
         starts, stops, dropped = cycles.whole_strides(force, recorded)
+        conventions.check_mass(force.cycle(starts[0], stops[0]), mass_kg)
         cuts = recorded[0].closed_cycle, recorded[1].cycle
         curves = [np.mean(list(map(cut, starts, stops)), axis=0) for cut in cuts]
         ends, stride_time_s = (

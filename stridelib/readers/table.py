@@ -17,6 +17,16 @@ from stridelib.readers.numbers import is_number, to_numbers
 from stridelib.readers.sheets import Sheet, open_sheets
 
 HEADER_WITHIN_ROWS = 200
+PERCENT_NAMES = (
+    "percent",
+    "%",
+    "pct",
+    "cycle",
+    "gait_cycle",
+    "%_cycle",
+    "%_gait_cycle",
+    "percent_gait_cycle",
+)
 _CELLS_AT_ONCE = 200_000
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 
@@ -137,6 +147,10 @@ class Table:
             return f"{self.path.name}, line {rows[row][0]}, column {self.labels[columns[column]]!r}"
 
         cells = [cells[column] for _, cells in rows for column in columns]
+        for position, column in enumerate(columns):
+            if self.names[column] in PERCENT_NAMES:
+                own = slice(position, None, len(columns))
+                cells[own] = [str(cell).rstrip("% ") for cell in cells[own]]
         return to_numbers(cells, place).reshape(len(rows), len(columns))
 
     def read(

@@ -43,7 +43,7 @@ def _check_units(table: Table, columns: dict[str, int], unit: str) -> None:
         if name in columns:
             stated = table.units[columns[name]] or _UNIT_IN_NAME.get(table.names[columns[name]], "")
             spelling = {"watt": "w", "watts": "w", "sec": "s"}.get(stated, stated.replace(" ", ""))
-            if stated and expected != "signal" and spelling != expected.casefold():
+            if stated not in ("", "-") and expected != "signal" and spelling != expected.casefold():
                 raise table.error(f"the {name} column is in {stated!r}, and not in {expected}")
 
 

@@ -7,7 +7,6 @@ from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
-import pooch
 import xlrd
 
 from stridelib.costs import joint_cost_W
@@ -88,6 +87,8 @@ def fetch(
     cache: PathLike | None = None,
 ) -> dict[str, Path]:
     """Find each file anywhere below `folder`, or else download it. Either way, check its hash."""
+    import pooch  # here, since importing it in a notebook prints a warning about widgets
+
     if folder is not None and not Path(folder).is_dir():
         raise StrideError(f"There is no folder {folder}.")
     local = (
