@@ -207,7 +207,7 @@ def estimates(folder):
             None,
         ],
     }
-    for count in 1_000, 10_000:
+    for count in 10_000, 100_000:
         table = pd.DataFrame({"condition": range(count), "mean": np.linspace(150, 450, count)})
         table.to_csv(folder / "means.csv", index=False)
         ours = once_s(command(folder / "means.csv", "--out", out))
@@ -216,7 +216,7 @@ def estimates(folder):
             ours,
             import_s + once_s(lambda t=written: t.to_csv(out)),
         ]
-    for minutes in 1, 10:
+    for minutes in 10, 100:
         joints, forces = tiled_recording(folder, minutes)
         files = "--angles", joints, "--moments", joints, "--forces", forces, "--mass", 80
         peer = once_s(

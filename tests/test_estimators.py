@@ -190,7 +190,9 @@ def test_the_evaluate_command(run, method):
 )
 def test_bad_evaluations_get_one_message_and_no_file(run, tmp_path, rows, options, message):
     (tmp_path / "c.csv").write_text(f"condition,model,1,2\n{rows}\n")
-    assert message in run("evaluate", "c.csv", "--out", "s.csv", *options, fails=True)
+    assert message in run(
+        "evaluate", "c.csv", "--out", "s.csv", "--method", "expander", *options, fails=True
+    )
     assert not (tmp_path / "s.csv").exists()
 
 

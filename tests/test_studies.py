@@ -8,6 +8,7 @@ import time
 from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -164,10 +165,9 @@ def test_verdicts_and_steps():
     cases = [["holds"], ["holds", "fails"], ["fails", "unclear"], ["unclear"]]
     expected = ["replicates", "replicates in part", "does not replicate", "undecided"]
     assert [claims.verdict(pd.Series(case)) for case in cases] == expected
-    ramp = np.arange(61.0)[:, None]
-    assert (claims.steepest_fifth(ramp), claims.steepest_fifth(ramp // 20)) == pytest.approx(
-        (0.2, 1)
-    )
+    ramp = SimpleNamespace(estimate=lambda means: np.minimum(means, 100)[:, None])
+    stairs = SimpleNamespace(estimate=lambda means: means[:, None] // 70)
+    assert list(map(claims.steepest_fifth, [ramp, stairs])) == pytest.approx([0.2, 1], abs=0.01)
 
 
 def test_com_cost_from_forces_alone_matches_the_walkers_own(curves):

@@ -10,7 +10,7 @@ from scipy.io import savemat
 from stridelib import StrideError, read_curves, read_trials
 from stridelib.files import whole_file, write_table
 from stridelib.readers import sheets, trials
-from stridelib.readers.numbers import to_numbers
+from stridelib.readers.numbers import NumberReader
 
 
 def means_in(path, unit="W"):
@@ -98,7 +98,13 @@ def test_limits(tmp_path, monkeypatch):
 @given(st.lists(st.floats(-1e7, 1e7), min_size=1), st.sampled_from([".,", ",.", ", "]))
 def test_numbers_in_any_locale(values, marks):
     cells = [f"{value:,.4f}".translate(str.maketrans(".,", marks)) for value in values]
-    np.testing.assert_allclose(to_numbers(cells, str), values, atol=1e-4)
+    np.testing.assert_allclose(NumberReader().read(cells, str), values, atol=1e-4)
+
+
+def test_a_decimal_comma_holds_for_the_whole_of_a_long_file(tmp_path):
+    rows = "".join(f"c{index};280,125\n" for index in range(6000))
+    (tmp_path / "m.csv").write_text(f"condition;mean\nfirst;280,5\n{rows}last;1.340\n")
+    assert means_in(tmp_path / "m.csv")[-2:] == [("c5999", 280.125), ("last", 1340)]
 
 
 def test_a_curve_from_0_to_100_percent_does_not_count_its_start_twice(tmp_path):

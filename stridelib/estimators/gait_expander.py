@@ -16,11 +16,13 @@ from stridelib.errors import StrideError
 from stridelib.estimators.base import Arrays, Estimator, Gaits, shapes_of
 from stridelib.stride import Gait, cyclic_rate
 
-TAPS = (-0.04, -0.015, 0.0, 0.015, 0.04)  # where the network looks, in strides from the point
+# Where the network looks, in strides from the point.
+TAPS = (-0.08, -0.04, -0.02, -0.01, 0.0, 0.01, 0.02, 0.04, 0.08)
 LAYERS = 3
-STRIDES_IN_A_BATCH = 8
+STRIDES_IN_A_BATCH = 4
 LEARNING_RATE = 6e-3
-LEAST_MEAN = 0.05  # of a usual cost; a shape divided by less would be noise
+SMALL_MISS = 0.03  # beyond it the loss grows linearly, so that landing spikes do not dominate
+LEAST_MEAN = 0.05  # of a curve's standard deviation; a shape divided by less would be noise
 
 
 def _signals(
@@ -87,9 +89,9 @@ class GaitExpander(Estimator):
     needs_gait = True
     is_scale_free = True
 
-    steps: int = 2500
-    width: int = 64
-    noise: float = 0.2
+    steps: int = 4000
+    width: int = 96
+    noise: float = 0.1
 
     @property
     def learnt_models(self) -> list[str]:
@@ -121,7 +123,7 @@ class GaitExpander(Estimator):
             [curves.gaits[n].resampled(points) for n in curves.condition_names]
         )
         rates = self._targets_W_kg(curves)
-        targets = torch.tensor(rates / np.nanmean(rates, axis=(0, 1)))
+        targets = torch.tensor(rates / np.sqrt(np.nanvar(rates, axis=(0, 1)) + 1e-12))
 
         generator, weights = np.random.default_rng(self.seed), {}
         sizes = [
@@ -152,7 +154,7 @@ class GaitExpander(Estimator):
                 _forward(weights, torch.from_numpy(_windows(seen))) - targets[chosen]
             ).nan_to_num()
             optimiser.zero_grad()
-            misses.square().mean().backward()
+            (misses.square() + SMALL_MISS**2).sqrt().mean().backward()
             optimiser.step()
         return {"points": np.array(points)} | {
             name: w.detach().numpy() for name, w in weights.items()
@@ -170,8 +172,11 @@ class GaitExpander(Estimator):
             rates |= dict(zip(self.learnt_models, outputs.T, strict=True))
         curves = np.array([rates[model] for model in self.models], float)
         means = curves.mean(axis=1, keepdims=True)
-        if not (means > LEAST_MEAN).all():
-            raise StrideError("This gait is too unlike the training gaits: it would cost nothing.")
+        if not (is_sound := means[:, 0] > LEAST_MEAN * curves.std(axis=1)).all():
+            raise StrideError(
+                f"By the {self.models[is_sound.argmin()]} model this gait would cost about nothing, "
+                "so it is too unlike the training gaits to estimate."
+            )
         return curves / means
 
     def predict(self, means: np.ndarray, gaits: Gaits) -> np.ndarray:

@@ -19,6 +19,7 @@ _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?"),
 }
 _OTHER_MARK = {",": ".", ".": ","}
+_SWAP_MARKS = str.maketrans(",.", ".,")
 
 
 def _tidy(cell: Any) -> str:
@@ -58,17 +59,29 @@ def _parse(cell: Any, mark: str | None) -> float:
     return float(text.replace(thousands, "").replace(mark, "."))
 
 
-def to_numbers(cells: Sequence[Any], place: Callable[[int], str]) -> np.ndarray:
-    """Convert cells, with NaN for gaps. `place` says where a cell is, for the error message."""
-    try:
-        values = np.array(cells, float)
-    except (ValueError, TypeError):
-        mark, values = _decimal_mark(cells), np.empty(len(cells))
-        for index, cell in enumerate(cells):
-            try:
-                values[index] = _parse(cell, mark)
-            except ValueError as reason:
-                raise StrideError(f"{place(index)}: {str(cell)[:40]!r} {reason}.") from None
-    if np.isinf(values).any():
-        raise StrideError(f"{place(int(np.isinf(values).argmax()))}: the value is infinite.")
-    return values
+class NumberReader:
+    """Reads one file's cells in batches, and remembers its decimal mark once that has shown."""
+
+    def __init__(self) -> None:
+        self._mark: str | None = None
+
+    def _read_plain(self, cells: Sequence[Any]) -> np.ndarray:
+        """The quick way, which fails unless every cell is a plain number."""
+        if self._mark == ",":
+            cells = [c.translate(_SWAP_MARKS) if isinstance(c, str) else c for c in cells]
+        return np.array(cells, float)
+
+    def read(self, cells: Sequence[Any], place: Callable[[int], str]) -> np.ndarray:
+        """Convert cells, with NaN for gaps. `place` says where a cell is, for the message."""
+        try:
+            values = self._read_plain(cells)
+        except (ValueError, TypeError):
+            self._mark, values = self._mark or _decimal_mark(cells), np.empty(len(cells))
+            for index, cell in enumerate(cells):
+                try:
+                    values[index] = _parse(cell, self._mark)
+                except ValueError as reason:
+                    raise StrideError(f"{place(index)}: {str(cell)[:40]!r} {reason}.") from None
+        if np.isinf(values).any():
+            raise StrideError(f"{place(int(np.isinf(values).argmax()))}: the value is infinite.")
+        return values

@@ -13,7 +13,7 @@ import numpy as np
 
 from stridelib.errors import StrideError, listed
 from stridelib.files import FORMULA_STARTS, PathLike
-from stridelib.readers.numbers import is_number, to_numbers
+from stridelib.readers.numbers import NumberReader, is_number
 from stridelib.readers.sheets import Sheet, open_sheets
 
 HEADER_WITHIN_ROWS = 200
@@ -27,7 +27,7 @@ PERCENT_NAMES = (
     "%_gait_cycle",
     "percent_gait_cycle",
 )
-_CELLS_AT_ONCE = 200_000
+_CELLS_AT_ONCE = 5_000  # larger batches keep the garbage collector busy
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 
 Row = tuple[int, Sequence[Any]]  # line number and cells
@@ -66,7 +66,7 @@ class Table:
         needs: str,
         bare: Mapping[int, Sequence[str]] | None = None,
     ) -> None:
-        self.path = Path(path)
+        self.path, self._numbers = Path(path), NumberReader()
         self._sheet, self._header_line, header = self._find(is_header, needs, bare or {})
         while header and not str(header[-1]).strip():
             header.pop()
@@ -151,17 +151,17 @@ class Table:
             if self.names[column] in PERCENT_NAMES:
                 own = slice(position, None, len(columns))
                 cells[own] = [str(cell).rstrip("% ") for cell in cells[own]]
-        return to_numbers(cells, place).reshape(len(rows), len(columns))
+        return self._numbers.read(cells, place).reshape(len(rows), len(columns))
 
     def read(
         self, numbers: Sequence[int], texts: Sequence[int] = (), most_rows: float = np.inf
     ) -> tuple[np.ndarray, list[list[str]], np.ndarray]:
         """Return the number columns as [row, column], a list for each text column, and the lines."""
-        rows, blocks = self.rows(), []
-        lines: list[np.ndarray] = []
+        rows, blocks, count = self.rows(), [], 0
+        lines = []
         words: list[list[str]] = [[] for _ in texts]
         while batch := list(islice(rows, max(_CELLS_AT_ONCE // len(self.names), 1))):
-            if len(batch) + sum(map(len, lines)) > most_rows:
+            if (count := count + len(batch)) > most_rows:
                 raise self.error(f"there are more rows than the limit of {most_rows:,}. Split it")
             blocks.append(self.to_numbers(batch, numbers))
             lines.append(np.array([line for line, _ in batch]))

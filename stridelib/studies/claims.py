@@ -70,10 +70,15 @@ class Comparison(NamedTuple):
     most: float = np.inf
 
 
-def steepest_fifth(surface: np.ndarray) -> float:
-    """The part of a surface's rise that falls in the steepest fifth of the means: 0.2 for a ramp."""
-    rises = np.sort(np.abs(np.diff(surface.mean(axis=1))))
-    return float(rises[-(len(rises) // 5) :].sum() / rises.sum())
+def steepest_fifth(fit: Fit) -> float:
+    """The part of a surface's rise that falls in the steepest fifth of its slope: 0.2 for a ramp.
+
+    The flat ends are left out, so that merely levelling off does not count as a step.
+    """
+    rises = np.abs(np.diff(fit.estimate(np.linspace(0, 300, 601)).mean(axis=1)))
+    climbed = rises.cumsum() / rises.sum()
+    slope = np.sort(rises[(climbed > 0.025) & (climbed - rises / rises.sum() < 0.975)])
+    return float(slope[-max(len(slope) // 5, 1) :].sum() / slope.sum())
 
 
 def gain(fit: Fit) -> float:
@@ -164,8 +169,8 @@ def _from_fresh_networks(curves: Curves, seeds: range) -> Iterator[Comparison]:
         7, f"EMG Sum: relative RMSE of the best other ({rival}) less the expander", lead
     )
 
-    steps = [steepest_fifth(fit.estimate(SURFACE_MEANS_W)) for fit in fits["uae"]]
-    yield Comparison(8, "UAE: part of the rise in the steepest fifth of the means", steps, 0.4)
+    steps = [steepest_fifth(fit) for fit in fits["uae"]]
+    yield Comparison(8, "UAE: part of the rise in the steepest fifth of its slope", steps, 0.4)
     for network, least, most in ("tae", 0.95, np.inf), ("expander", -np.inf, 0.95):
         alike = [float(correlation(*fit.estimate([50, 200]))) for fit in fits[network]]
         yield Comparison(
