@@ -11,19 +11,18 @@ if TYPE_CHECKING:
     from stridelib.estimators.base import Estimator
 
 LEVEL = 0.9
-FOLDS = 8
 
 Error = tuple[str | None, np.ndarray]  # a cost model, or None for the default curve
 
 
-def folds(conditions: Sequence[str], groups: Sequence[Sequence[str]]) -> list[list[str]]:
+def folds(conditions: Sequence[str], groups: Sequence[Sequence[str]], most: int) -> list[list[str]]:
     """Deal the groups, and then the other conditions, into folds. One group alone gives none."""
     units = [
         members for group in groups if (members := [name for name in group if name in conditions])
     ]
     grouped = {name for unit in units for name in unit}
     units += [[name] for name in conditions if name not in grouped]
-    count = min(FOLDS, len(units)) if len(units) > 1 else 0
+    count = min(most, len(units)) if len(units) > 1 else 0
     return [[name for unit in units[fold::count] for name in unit] for fold in range(count)]
 
 

@@ -67,13 +67,20 @@ class Estimator(ABC):
         return self
 
     def fit_with_band(
-        self, curves: Curves, groups: Sequence[Sequence[str]] = (), show_progress: bool = False
+        self,
+        curves: Curves,
+        groups: Sequence[Sequence[str]] = (),
+        *,
+        folds: int = 8,
+        show_progress: bool = False,
     ) -> Self:
         """Fit, and size a 90 % band by cross-validation. Each of `groups` is left out whole."""
+        if folds < 2:
+            raise StrideError("A band needs at least two folds.")
         self.fit(curves)
         errors = []
-        folds = bands.folds(curves.condition_names, groups)
-        for fold in tqdm(folds, "Sizing the band", disable=not show_progress, delay=1):
+        dealt = bands.folds(curves.condition_names, groups, folds)
+        for fold in tqdm(dealt, "Sizing the band", disable=not show_progress, delay=1):
             rest, held = curves.split(*fold)
             errors += bands.relative_errors(replace(self).fit(rest), held)
         self.band = bands.half_widths(errors, [*self.models, None])
