@@ -32,6 +32,7 @@ sphinx:
     nb_render_markdown_format: myst
     myst_heading_anchors: 3
     autodoc_typehints: none
+    autodoc_preserve_defaults: true
     autodoc_member_order: bysource
     napoleon_use_param: false
     napoleon_use_rtype: false

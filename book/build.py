@@ -24,6 +24,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "_build"
 STAGE = BUILD / "stage"
 PLOTLY_JSON = "application/vnd.plotly.v1+json"
+QUIET_KERNEL = ["--log-level=CRITICAL"]  # a cell's errors still stop the build
 MEASURE_MEMORY = """\
 import sys, psutil
 if sys.platform == "win32":
@@ -40,7 +41,11 @@ def chapters() -> list[Path]:
     toc = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
     names = [
         toc["root"],
-        *(chapter["file"] for part in toc["parts"] for chapter in part["chapters"]),
+        *(
+            chapter["file"]
+            for part in toc["parts"]
+            for chapter in part["chapters"]
+        ),
     ]
     return [path for name in names if (path := ROOT / f"{name}.ipynb").exists()]
 
@@ -53,12 +58,18 @@ def execute(source: Path) -> tuple[Any, ChapterRun]:
         nbformat.write(notebook, Path(folder, source.name))
         try:
             done = papermill.execute_notebook(
-                Path(folder, source.name), None, cwd=folder, progress_bar=False
+                Path(folder, source.name),
+                None,
+                cwd=folder,
+                progress_bar=False,
+                extra_arguments=QUIET_KERNEL,
             )
         except papermill.PapermillExecutionError as error:
             raise SystemExit(f"{source.name} failed: {error}") from None
     peak_MB = int(done.cells.pop().outputs[0].text) / 2**20
-    run = ChapterRun(source.stem, done.metadata.pop("papermill")["duration"], peak_MB)
+    run = ChapterRun(
+        source.stem, done.metadata.pop("papermill")["duration"], peak_MB
+    )
     print(f"{run.name}: {run.seconds:.0f} s, {run.peak_MB:.0f} MB", flush=True)
     return done, run
 
@@ -80,7 +91,10 @@ def site_config() -> dict[str, Any]:
         )
     if config["repository"]["url"]:
         config["launch_buttons"]["binderhub_url"] = "https://mybinder.org"
-        config["html"] = {"use_repository_button": True, "use_issues_button": True}
+        config["html"] = {
+            "use_repository_button": True,
+            "use_issues_button": True,
+        }
     return config
 
 
@@ -88,7 +102,9 @@ def stage_sources() -> None:
     for old in STAGE, BUILD / "html", BUILD / ".doctrees":
         shutil.rmtree(old, ignore_errors=True)
     shutil.copytree(
-        ROOT / "book", STAGE / "book", ignore=shutil.ignore_patterns(".*", "*.py", "__pycache__")
+        ROOT / "book",
+        STAGE / "book",
+        ignore=shutil.ignore_patterns(".*", "*.py", "__pycache__"),
     )
     shutil.copy(ROOT / "_toc.yml", STAGE)
     (STAGE / "_config.yml").write_text(yaml.safe_dump(site_config()), "utf-8")
@@ -101,10 +117,16 @@ def stage_sources() -> None:
 
 def main() -> None:
     # One thread for each chapter, as on Binder; and the kernel must be this environment's.
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", JUPYTER_PREFER_ENV_PATH="1")
+    os.environ.update(
+        OMP_NUM_THREADS="1",
+        OPENBLAS_NUM_THREADS="1",
+        JUPYTER_PREFER_ENV_PATH="1",
+    )
     in_place = "--in-place" in sys.argv
     with ProcessPoolExecutor(1 if in_place else min(cpu_count(), 4)) as pool:
-        executed = dict(zip(chapters(), pool.map(execute, chapters()), strict=True))
+        executed = dict(
+            zip(chapters(), pool.map(execute, chapters()), strict=True)
+        )
     if in_place:
         for source, (notebook, _) in executed.items():
             nbformat.write(notebook, source)
@@ -112,8 +134,14 @@ def main() -> None:
     stage_sources()
     for source, (notebook, _) in executed.items():
         nbformat.write(for_the_site(notebook), STAGE / "book" / source.name)
-    write_generated_pages(STAGE / "book" / "generated", [run for _, run in executed.values()])
-    jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    write_generated_pages(
+        STAGE / "book" / "generated", [run for _, run in executed.values()]
+    )
+    jupyter_book = [
+        sys.executable,
+        "-c",
+        "from jupyter_book.cli.main import main; main()",
+    ]
     options = [
         "--path-output",
         str(ROOT),
@@ -122,7 +150,11 @@ def main() -> None:
         "--keep-going",
         "--quiet",
     ]
-    sys.exit(subprocess.run([*jupyter_book, "build", str(STAGE), *options]).returncode)
+    sys.exit(
+        subprocess.run(
+            [*jupyter_book, "build", str(STAGE), *options]
+        ).returncode
+    )
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import argparse
 import json
 import platform
+import re
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -32,7 +33,8 @@ def _options(parser: argparse.ArgumentParser) -> Iterable[tuple[str, str]]:
         value = action.metavar or (
             ",".join(action.choices) if action.choices else action.dest.upper()
         )
-        yield f"`{' '.join([*action.option_strings, str(value)])}`", action.help or ""
+        meaning = re.sub(r"--[\w-]+", r"`\g<0>`", action.help or "")
+        yield f"`{' '.join([*action.option_strings, str(value)])}`", meaning
 
 
 def command_line() -> str:
@@ -55,7 +57,9 @@ def api() -> str:
     for name in stridelib.__all__:
         thing = getattr(stridelib, name)
         if callable(thing):
-            listing = f"   :members: {members[name]}\n" if name in members else ""
+            listing = (
+                f"   :members: {members[name]}\n" if name in members else ""
+            )
             kind = "autoclass" if isinstance(thing, type) else "autofunction"
             entries.append(f".. {kind}:: stridelib.{name}\n{listing}")
     return "```{eval-rst}\n" + "\n".join(entries) + "```\n"
@@ -73,12 +77,18 @@ def _duration(seconds: float | None) -> str:
 
 def benchmarks() -> dict[str, str]:
     found = json.loads((DATA / "benchmarks.json").read_text("utf-8"))
-    walker, growth = found["walker_simulated_s_per_s"], found["trainer_growth_s"]
+    walker, growth = (
+        found["walker_simulated_s_per_s"],
+        found["trainer_growth_s"],
+    )
     ratios = [
         [
             NETWORK_LABELS[name],
             ms["stridelib"],
-            *(f"{ms[p]} ({ms[p] / ms['stridelib']:.1f}×)" for p in ("PyTorch loop", "JAX")),
+            *(
+                f"{ms[p]} ({ms[p] / ms['stridelib']:.1f}×)"
+                for p in ("PyTorch loop", "JAX")
+            ),
         ]
         for name, ms in found["trainer_ms_per_epoch"].items()
     ]
@@ -91,7 +101,9 @@ def benchmarks() -> dict[str, str]:
                 for name, speed in walker.items()
             ],
         ),
-        "trainer": _table(["Network", "stridelib", "PyTorch loop", "JAX"], ratios),
+        "trainer": _table(
+            ["Network", "stridelib", "PyTorch loop", "JAX"], ratios
+        ),
         "growth": _table(
             ["Job", "Time", "Ratio"],
             [
@@ -101,17 +113,25 @@ def benchmarks() -> dict[str, str]:
         ),
         "memory": _table(
             ["UAEs trained", "Peak memory (MB)"],
-            [[n, f"{MB or float('nan'):.0f}"] for n, MB in found["trainer_memory_MB"].items()],
+            [
+                [n, f"{MB or float('nan'):.0f}"]
+                for n, MB in found["trainer_memory_MB"].items()
+            ],
         ),
         "estimates": _table(
             ["Job", "stridelib", "pandas alone"],
-            [[name, *map(_duration, s)] for name, s in found["estimate_s"].items()],
+            [
+                [name, *map(_duration, s)]
+                for name, s in found["estimate_s"].items()
+            ],
         ),
     }
 
 
 def write_generated_pages(folder: Path, runs: Sequence[ChapterRun]) -> None:
-    versions = [("Python", f"{platform.python_version()} on {platform.system()}")]
+    versions = [
+        ("Python", f"{platform.python_version()} on {platform.system()}")
+    ]
     pages = {
         "command_line": command_line(),
         "api": api(),
@@ -119,12 +139,17 @@ def write_generated_pages(folder: Path, runs: Sequence[ChapterRun]) -> None:
         "runs": _table(
             ["Chapter", "Time (s)", "Peak memory (MB)"],
             [
-                [f"{{doc}}`/book/{run.name}`", f"{run.seconds:.0f}", f"{run.peak_MB:.0f}"]
+                [
+                    f"{{doc}}`/book/{run.name}`",
+                    f"{run.seconds:.0f}",
+                    f"{run.peak_MB:.0f}",
+                ]
                 for run in runs
             ],
         ),
         "versions": _table(
-            ["Package", "Version"], versions + [(name, version(name)) for name in PACKAGES.split()]
+            ["Package", "Version"],
+            versions + [(name, version(name)) for name in PACKAGES.split()],
         ),
     }
     folder.mkdir()

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from stridelib.result import Estimate
 
 MOST_SHOWN = 12
+WIDTH = 78
 
 
 def _phase_lines(phases: pd.DataFrame, unit: str, model_count: int) -> list[str]:
@@ -55,7 +56,7 @@ def _basis(estimate: "Estimate", baseline: str | None) -> list[str]:
         basis += f" The curve is the average of {len(estimator.models)} cost models."
     if "kim_joint" in ([estimate.model] if estimate.model else estimator.models):
         basis += " The coefficients of kim_joint are unconfirmed."
-    return [textwrap.fill(note, 88) for note in [*notes, basis]]
+    return [textwrap.fill(note, WIDTH) for note in [*notes, basis]]
 
 
 def summarise_estimate(estimate: "Estimate", baseline: str | None) -> str:
@@ -74,7 +75,7 @@ def summarise_estimate(estimate: "Estimate", baseline: str | None) -> str:
                 f"; {trial.mean - start.mean:+.4g} ({trial.mean / start.mean - 1:+.1%}) from {start.condition}"
             )
         if trial.gait and trial.gait.source:
-            lines.append(f"  Gait: {trial.gait.source}")
+            lines += textwrap.wrap(f"  Gait: {trial.gait.source}", WIDTH, subsequent_indent=" " * 8)
         if phases is None:
             curve = estimate.leg[index]
             lines.append(

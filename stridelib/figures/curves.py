@@ -12,7 +12,6 @@ from stridelib.figures.style import (
     GREY,
     INK,
     METHOD_COLOURS,
-    PALE,
     SKY,
     STRIDE_AXIS,
     finish,
@@ -33,7 +32,7 @@ def _look(name: str, position: int, others_before: int, is_bundle: bool) -> dict
             "alpha": 0.6 if is_bundle else 1,
         }
     if is_bundle:
-        return {"color": PALE, "linewidth": 0.6, "zorder": 1}
+        return {"color": GREY, "alpha": 0.55, "linewidth": 0.7, "zorder": 1}
     if position == 0:
         return {"color": INK, "linewidth": 2}
     shade, dashes = _OTHER_LOOKS[others_before % len(_OTHER_LOOKS)]

@@ -15,7 +15,7 @@ from stridelib.stride import resample
 from stridelib.walker.record import Recording
 
 # Mid grey on a clear background reads on both light and dark pages.
-_TEXT, _GRID, _CLEAR = "#7f848a", "rgba(128,128,128,0.3)", "rgba(0,0,0,0)"
+_TEXT, _GRID, _CLEAR = "#7f848a", "rgba(100,100,100,0.5)", "rgba(0,0,0,0)"
 _FRAMES = 50
 
 
@@ -46,11 +46,11 @@ def rotatable_surface(means_W: np.ndarray, surface: np.ndarray, network: str) ->
         "yaxis": _axis("Mean given (W)"),
         "zaxis": _axis("Cost (W)"),
         "aspectratio": {"x": 1, "y": 1, "z": 0.7},
-        "camera": {"eye": {"x": 1.15, "y": -1.85, "z": 0.85}, "center": {"z": -0.15}},
+        "camera": {"eye": {"x": 1.35, "y": -2.15, "z": 1.0}, "center": {"z": -0.15}},
     }
     title = {"text": label(network), "y": 0.95}
     return _laid_out(
-        go.Figure(drawn), scene=scene, title=title, height=380, margin=dict.fromkeys("lrtb", 0)
+        go.Figure(drawn), scene=scene, title=title, height=400, margin=dict.fromkeys("lrtb", 0)
     )
 
 
@@ -75,7 +75,7 @@ def mean_slider(means_W: np.ndarray, surfaces: Mapping[str, np.ndarray]) -> go.F
     ]
     return _laid_out(
         figure,
-        sliders=[{"active": first, "steps": steps, "currentvalue": readout, "pad": {"t": 55}}],
+        sliders=[{"active": first, "steps": steps, "currentvalue": readout, "pad": {"t": 65}}],
         xaxis=_axis(STRIDE_AXIS, fixedrange=True),
         yaxis=_axis(COST_AXIS, range=limits, fixedrange=True),
         legend={"orientation": "h", "y": 1.12},

@@ -59,7 +59,7 @@ def table(frame: pd.DataFrame, digits: int = 3, index: bool = True) -> None:
     )
     with pd.option_context("display.max_colwidth", None):
         text = named.to_html(
-            float_format=f"{{:.{digits}f}}".format, na_rep="", index=index, border=0
+            float_format=f"{{:z.{digits}f}}".format, na_rep="", index=index, border=0
         )
     display(HTML(f'<div style="overflow-x: auto">{text}</div>'))
 
@@ -68,7 +68,8 @@ def with_interval(summary: pd.DataFrame, digits: int = 2) -> pd.Series:
     """Write the columns mean, low and high as 'mean (low to high)'."""
 
     def written(row: pd.Series) -> str:
-        mean, low, high = (f"{row[name]:.{digits}f}" for name in ("mean", "low", "high"))
-        return "" if mean == "nan" else mean if low == "nan" else f"{mean} ({low} to {high})"
+        mean, low, high = (f"{row[name]:z.{digits}f}" for name in ("mean", "low", "high"))
+        interval = f"({low} to {high})".replace(" ", "\N{NO-BREAK SPACE}")
+        return "" if mean == "nan" else mean if low == "nan" else f"{mean} {interval}"
 
     return summary.apply(written, axis=1)
