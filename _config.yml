@@ -30,6 +30,7 @@ sphinx:
     html_css_files: [book.css]
     bibtex_reference_style: author_year
     nb_render_markdown_format: myst
+    nb_merge_streams: true
     myst_heading_anchors: 3
     autodoc_typehints: none
     autodoc_preserve_defaults: true

@@ -61,6 +61,7 @@ def table(frame: pd.DataFrame, digits: int = 3, index: bool = True) -> None:
         text = named.to_html(
             float_format=f"{{:z.{digits}f}}".format, na_rep="", index=index, border=0
         )
+    text = text.replace(" ± ", "&nbsp;±&nbsp;")
     display(HTML(f'<div style="overflow-x: auto">{text}</div>'))
 
 
