@@ -140,6 +140,8 @@ def estimate(
         trials = list(means)  # type: ignore[arg-type]
         if not all(isinstance(trial, Trial) for trial in trials):
             raise StrideError("Name each of several means, as in {'slow': 210, 'fast': 340}.")
+        if mass_kg is not None:
+            raise StrideError("Give each Trial its own mass, or give mass_kg to read_trials.")
     _check_trials(trials, unit)
     if unit == "signal" and not isinstance(method, Estimator):
         raise StrideError("The unit 'signal' is for an estimator that you fitted. Give W or W/kg.")

@@ -202,3 +202,8 @@ def test_help_and_default_estimates_load_nothing_heavy(example):
 def test_the_command_line_offers_every_method_and_every_public_name_exists():
     assert tuple(METHODS) == arguments.METHODS
     assert all(getattr(stridelib, name) for name in stridelib.__all__)
+
+
+def test_a_mass_beside_trials_is_refused_and_not_ignored():
+    with pytest.raises(StrideError, match="its own mass"):
+        estimate([Trial("walk", 3.0)], "W/kg", mass_kg=70)
