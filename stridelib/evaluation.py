@@ -13,8 +13,6 @@ from stridelib.errors import StrideError
 from stridelib.estimators import Estimator
 from stridelib.scores import correlation, curve_scores, mean_interval
 
-SCORES = ("r", "relative_rmse", "mean_error", "phase_share_error", "r_change", "coverage")
-
 
 def score_table(estimator: Estimator, held: Curves, reference: str = UNPERTURBED) -> pd.DataFrame:
     """Score a fitted estimator on each curve.

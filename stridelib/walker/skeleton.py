@@ -16,7 +16,7 @@ from stridelib.simd import LaneArray, Lanes, inlined
 GRAVITY_M_S2 = 9.81
 TRUNK_KG, THIGH_KG, SHANK_KG, FOOT_KG = 53.5, 8.5, 3.5, 1.25
 TRUNK_KG_M2, THIGH_KG_M2, SHANK_KG_M2, FOOT_KG_M2 = 2.5, 0.15, 0.05, 0.005
-TRUNK_M, THIGH_M, SHANK_M = 0.80, 0.46, 0.46
+THIGH_M, SHANK_M = 0.46, 0.46
 TRUNK_COM_M, THIGH_COM_M, SHANK_COM_M = 0.35, 0.18, 0.18  # from the hip, hip and knee
 FOOT_COM_M, HEEL_M, BALL_M = (0.02, -0.01), (-0.04, -0.08), (0.16, -0.08)  # from the ankle
 LEG_KG = THIGH_KG + SHANK_KG + FOOT_KG
