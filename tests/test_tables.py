@@ -107,6 +107,20 @@ def test_a_decimal_comma_holds_for_the_whole_of_a_long_file(tmp_path):
     assert means_in(tmp_path / "m.csv")[-2:] == [("c5999", 280.125), ("last", 1340)]
 
 
+def test_a_decimal_point_holds_for_later_batches():
+    reader = NumberReader()
+    reader.read(["280.5"], str)
+    assert reader.read(["1,340"], str) == [1340]
+
+
+@pytest.mark.parametrize("first", ["280.5", "1.340"])
+def test_a_later_batch_cannot_change_what_a_point_meant(first):
+    reader = NumberReader()
+    reader.read([first], str)
+    with pytest.raises(StrideError, match="decimal"):
+        reader.read(["280,5", "280.125"], str)
+
+
 def test_a_curve_from_0_to_100_percent_does_not_count_its_start_twice(tmp_path):
     (tmp_path / "c.csv").write_text("condition,0,25,50,75,100\na,8,0,0,0,8\n")
     np.testing.assert_allclose(read_curves(tmp_path / "c.csv").values, [[4, 0, 0, 4]])

@@ -34,7 +34,7 @@ def is_number(cell: Any) -> bool:
 def _decimal_mark(cells: Sequence[Any]) -> str | None:
     """The first mark that can only be a decimal one. In 1,234 or 1.234 it could be either."""
     for cell in cells:
-        if isinstance(cell, str) and is_number(cell):
+        if isinstance(cell, str) and ("." in cell or "," in cell) and is_number(cell):
             text = _tidy(cell)
             mark = max(",.", key=text.rfind)
             if text.count(mark) == 1 and not _GROUPED[mark].fullmatch(text):
@@ -64,6 +64,17 @@ class NumberReader:
 
     def __init__(self) -> None:
         self._mark: str | None = None
+        self._assumed_a_point = False
+
+    def _settle_mark(self, cells: Sequence[Any], place: Callable[[int], str]) -> None:
+        self._mark = _decimal_mark(cells)
+        if self._mark == "," and self._assumed_a_point:
+            raise StrideError(
+                f"{place(0)}: decimal commas appear from about here, after numbers such as 1.234. "
+                "Save the file with one decimal mark and no thousands marks."
+            )
+        if self._mark is None:
+            self._assumed_a_point |= any(isinstance(cell, str) and "." in cell for cell in cells)
 
     def _read_plain(self, cells: Sequence[Any]) -> np.ndarray:
         """The quick way, which fails unless every cell is a plain number."""
@@ -73,10 +84,12 @@ class NumberReader:
 
     def read(self, cells: Sequence[Any], place: Callable[[int], str]) -> np.ndarray:
         """Convert cells, with NaN for gaps. `place` says where a cell is, for the message."""
+        if self._mark is None:
+            self._settle_mark(cells, place)
         try:
             values = self._read_plain(cells)
         except (ValueError, TypeError):
-            self._mark, values = self._mark or _decimal_mark(cells), np.empty(len(cells))
+            values = np.empty(len(cells))
             for index, cell in enumerate(cells):
                 try:
                     values[index] = _parse(cell, self._mark)
